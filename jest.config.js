@@ -1,0 +1,11 @@
+export default {
+  roots: ['<rootDir>/apps', '<rootDir>/libs', '<rootDir>/tools', '<rootDir>/tests'],
+  testMatch: ['**/*.test.ts'],
+  modulePathIgnorePatterns: ['<rootDir>/tools/bench/peers'],
+  transform: { '\\.(ts|m?js)$': '<rootDir>/tools/build/jest-transform.cjs' },
+  transformIgnorePatterns: [],
+  moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': ['$1.js', '$1.ts'] },
+  testEnvironmentOptions: { customExportConditions: ['source', 'node', 'require', 'default'] },
+  testTimeout: 60_000,
+  maxWorkers: 2,
+};

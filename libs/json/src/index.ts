@@ -1,0 +1,3 @@
+export * from './exact.js';
+export * from './canonical.js';
+export * from './shape.js';

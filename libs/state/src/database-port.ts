@@ -1,0 +1,25 @@
+import type { MigrationInterface } from 'typeorm';
+
+export interface Sql {
+  /**
+   * The statement's rows, also for UPDATE and DELETE with RETURNING. `bigint` columns arrive as numbers. Rejects with
+   * an UnavailableError when trying again is right: a lost connection, a timeout, a deadlock.
+   */
+  query<Row = Record<string, unknown>>(statement: string, parameters?: readonly unknown[]): Promise<Row[]>;
+}
+
+/** The ledger's SQL connection. Names resolve in the namespace's schema, and a commit is on disk when it resolves. */
+export interface Database extends Sql {
+  /** Connected and migrated, and the last statement reached the server. Recovers by itself. */
+  readonly available: boolean;
+
+  /** Read committed. Inside, use only `sql`: the embedded ledger has one connection, so any other query deadlocks. */
+  transaction<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
+
+  close(): Promise<void>;
+}
+
+export type DatabaseOptions = { migrations: (new () => MigrationInterface)[] } & (
+  | { kind: 'postgres'; url: string; namespace: string }
+  | { kind: 'embedded'; dir: string }
+);

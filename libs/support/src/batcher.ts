@@ -1,0 +1,51 @@
+import { deferred, type Deferred } from './time.js';
+
+export interface BatcherOptions {
+  maxItems?: number;
+  /** Flushes in flight at once. With 1, the default, items are flushed in the order added. */
+  parallel?: number;
+}
+
+/** Flushes in the next turn when idle, and lets the batch grow while a flush is in flight, so low load pays no linger. */
+export class Batcher<Item, Result = void> {
+  private readonly waiting: { items: Item[]; done: Deferred<readonly Result[] | void> }[] = [];
+  private inFlight = 0;
+  private scheduled = false;
+
+  /** `flush` answers with one result per item, in order, or with nothing. */
+  constructor(
+    private readonly flush: (items: Item[]) => Promise<readonly Result[] | void>,
+    private readonly options: BatcherOptions = {},
+  ) {}
+
+  async add(item: Item): Promise<Result> {
+    let batch = this.waiting.at(-1);
+    if (!batch || batch.items.length >= (this.options.maxItems ?? 1000)) {
+      this.waiting.push((batch = { items: [], done: deferred() }));
+      this.schedule();
+    }
+    const index = batch.items.push(item) - 1;
+    return (await batch.done.promise)?.[index] as Result;
+  }
+
+  private schedule(): void {
+    if (this.scheduled) return;
+    this.scheduled = true;
+    setImmediate(() => {
+      this.scheduled = false;
+      while (this.waiting.length > 0 && this.inFlight < (this.options.parallel ?? 1)) void this.flushNext();
+    });
+  }
+
+  private async flushNext(): Promise<void> {
+    const { items, done } = this.waiting.shift()!;
+    this.inFlight++;
+    try {
+      done.resolve(await this.flush(items));
+    } catch (error) {
+      done.reject(error);
+    }
+    this.inFlight--;
+    if (this.waiting.length > 0) this.schedule();
+  }
+}

@@ -1,0 +1,4 @@
+export * from './batcher.js';
+export * from './errors.js';
+export * from './log.js';
+export * from './time.js';

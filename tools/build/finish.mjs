@@ -1,0 +1,3 @@
+import { chmodSync } from 'node:fs';
+
+chmodSync('dist/apps/cli/src/main.js', 0o755);
