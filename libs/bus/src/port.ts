@@ -84,5 +84,4 @@ export interface Bus {
 }
 
 export type BusOptions =
-  | { kind: 'kafka'; brokers: string[]; namespace: string; partitions: number }
-  | { kind: 'disk'; dir: string };
+  { kind: 'kafka'; brokers: string[]; namespace: string; partitions: number } | { kind: 'disk'; dir: string };

@@ -20,6 +20,5 @@ export interface Database extends Sql {
 }
 
 export type DatabaseOptions = { migrations: (new () => MigrationInterface)[] } & (
-  | { kind: 'postgres'; url: string; namespace: string }
-  | { kind: 'embedded'; dir: string }
+  { kind: 'postgres'; url: string; namespace: string } | { kind: 'embedded'; dir: string }
 );
