@@ -1,0 +1,3 @@
+export * from './json.js';
+export * from './parse.js';
+export * from './text.js';
