@@ -6,6 +6,8 @@ export default {
   transformIgnorePatterns: [],
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': ['$1.js', '$1.ts'] },
   testEnvironmentOptions: { customExportConditions: ['source', 'node', 'require', 'default'] },
+  globalSetup: '<rootDir>/tools/infra/jest-setup.cjs',
+  globalTeardown: '<rootDir>/tools/infra/jest-teardown.cjs',
   testTimeout: 60_000,
   maxWorkers: 2,
 };

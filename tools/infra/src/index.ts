@@ -1,0 +1,4 @@
+export type { InfraOptions } from './plan.js';
+export { freePort } from './ports.js';
+export { startInfra, type Infra } from './private.js';
+export type { Server } from './server.js';
