@@ -1,0 +1,33 @@
+import pg from 'pg';
+import { watchdog } from '../watchdog.js';
+
+const INT8_ARRAY = 1016;
+
+/** A client that gives up on a silent server. pg's own `query_timeout` would return the hung connection to the pool. */
+export class Connection extends pg.Client {
+  /** How long a statement may go unanswered. */
+  patienceMs: number | undefined;
+
+  constructor(config?: pg.ClientConfig & { patienceMs?: number }) {
+    super(config);
+    this.patienceMs = config?.patienceMs;
+    // The statement in flight, or the next, reports the failure.
+    this.on('error', () => {});
+    this.setTypeParser(pg.types.builtins.INT8, Number);
+    const parseArray = this.getTypeParser(INT8_ARRAY as number) as (text: string) => (string | null)[];
+    this.setTypeParser(INT8_ARRAY as number, (text) => parseArray(text).map((item) => item && Number(item)));
+  }
+
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- stands for all of pg's overloads; only promises are used
+  override query(statement: any, parameters?: any): any {
+    const { patienceMs } = this;
+    const result = super.query(statement, parameters);
+    if (patienceMs === undefined) return result;
+    return result.finally(watchdog(patienceMs, () => this.cut(`no answer in ${patienceMs / 1000} s`)));
+  }
+
+  /** Ends at once, without the goodbye that a hung server would never answer. */
+  cut(cause: string): void {
+    this.connection.stream.destroy(new Error(cause));
+  }
+}

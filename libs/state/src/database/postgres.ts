@@ -1,0 +1,55 @@
+import { createHash } from 'node:crypto';
+import { SetupError } from '#support';
+import type { Database, DatabaseOptions } from '../database-port.js';
+import { PooledDatabase } from './pooled-database.js';
+import { Source } from './source.js';
+
+const SETTINGS = `
+  SET application_name = 'agent-reach';
+  SET lock_timeout = '10s';
+  SET statement_timeout = '15s';
+  SET idle_in_transaction_session_timeout = '10s';
+  SET tcp_keepalives_idle = 10;
+  SET tcp_keepalives_interval = 5;
+  SET tcp_keepalives_count = 3;
+  SET jit = off`;
+
+/** No server timeout ends a session whose client stopped halfway through a message, so whoever waits on its locks does. */
+const END_STALLED_SESSIONS = `
+  SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+  WHERE application_name = 'agent-reach' AND usename = current_user AND datname = current_database()
+    AND state = 'active' AND wait_event IN ('ClientRead', 'ClientWrite') AND state_change < now() - interval '10s'`;
+
+export function openPostgres({ url, namespace, migrations }: Extract<DatabaseOptions, { kind: 'postgres' }>): Database {
+  // A URL for a Unix socket may name a user and no host, which only pg's parser accepts.
+  if (!/^postgres(ql)?:\/\//.test(url) || !URL.canParse(url.replace('@/', '@socket/'))) {
+    throw new SetupError('The PostgreSQL URL is not valid. Write it as postgres://user:password@host:5432/database.');
+  }
+  const source = new Source({
+    schema: schemaOf(namespace),
+    migrations,
+    settings: SETTINGS,
+    pool: {
+      connectionString: url,
+      max: 6,
+      connectionTimeoutMillis: 10_000,
+      idleTimeoutMillis: 60_000,
+      patienceMs: 18_000,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: 10_000,
+    },
+  });
+  let sweep: Promise<unknown> | undefined;
+  const database: PooledDatabase = new PooledDatabase(source, () => {
+    sweep ??= Promise.allSettled([database.query(END_STALLED_SESSIONS)]).then(() => (sweep = undefined));
+  });
+  void database.recover();
+  return database;
+}
+
+/** The namespace itself where that is a safe name. Otherwise a digest keeps apart namespaces that sanitise alike. */
+export function schemaOf(namespace: string): string {
+  if (/^(?!pg_)[\w-]{1,63}$/.test(namespace)) return namespace;
+  const digest = createHash('sha256').update(namespace).digest('hex').slice(0, 12);
+  return `_${namespace.replace(/[^\w-]/g, '_').slice(0, 48)}_${digest}`;
+}
