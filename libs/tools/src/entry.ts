@@ -1,0 +1,54 @@
+import { toolVariables, type ToolConfig } from '#config';
+import { log, SetupError } from '#support';
+import type { Context } from './adapter.js';
+import { reportOf } from './failure.js';
+import { openSource, type Source } from './source.js';
+import type { AdaptedTool } from './tool.js';
+
+/** One entry of the config. It opens as soon as its variables are set, and says once why it cannot be used. */
+export class Entry {
+  private readonly requireVariables: () => void;
+  private source?: Promise<Source>;
+  private logged?: string;
+  private closed = false;
+
+  constructor(
+    readonly config: ToolConfig,
+    private readonly context: Context,
+  ) {
+    const variables = toolVariables(config);
+    this.requireVariables = context.secrets.derive(() => context.secrets.require(variables));
+  }
+
+  async tools(): Promise<ReadonlyMap<string, AdaptedTool>> {
+    try {
+      if (this.closed) throw new Error('The tool-proxy is stopping.');
+      this.requireVariables();
+      const tools = await (await (this.source ??= this.open())).tools();
+      this.logged = undefined;
+      return tools;
+    } catch (thrown) {
+      const { toolId, code, stage, message } = reportOf(thrown, this.config.toolId, this.context.secrets.redactor);
+      if (message !== this.logged && !this.closed) {
+        log.error({ toolId, code, stage }, `Tool ${toolId} cannot be used. ${message}`);
+      }
+      this.logged = message;
+      throw thrown;
+    }
+  }
+
+  private async open(): Promise<Source> {
+    try {
+      return await openSource(this.config, this.context);
+    } catch (error) {
+      this.source = undefined;
+      throw new SetupError((error as Error).message);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    const source = await this.source?.catch(() => undefined);
+    await source?.close();
+  }
+}

@@ -1,0 +1,2 @@
+export * from './port.js';
+export { openToolRegistry } from './registry.js';
