@@ -1,0 +1,5 @@
+export { compileMatch, explainMismatch } from './conditions.js';
+export { matchProblems, type MatchProblem } from './problems.js';
+export { RouteIndex } from './route-index.js';
+export { shadowedRoutes, shadows } from './shadows.js';
+export type { FieldTest, MatchWhen, Operators, Routable } from './types.js';
