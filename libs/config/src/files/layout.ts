@@ -1,0 +1,57 @@
+import { readdir } from 'node:fs/promises';
+import { join, relative } from 'node:path';
+import { messageOf } from '#support';
+import { repeats } from '../entries.js';
+import { ConfigError, type Problem } from '../problem.js';
+
+/** Absolute paths, in the order in which they are merged. */
+export interface Layout {
+  settings: string[];
+  routes: string[];
+  tools: string[];
+  executors: string[];
+  problems: Problem[];
+}
+
+const CONFIG = /\.(jsonc?|ya?ml)$/i;
+const EXECUTOR = /(?<!\.d|\.test)\.(ts|js|mjs)$/i;
+const SET_ASIDE = /^[_.]/;
+
+/** Sorted by code unit, so that the order of routes is the same on every machine. Undefined if there is no folder. */
+async function namesIn(folder: string): Promise<string[] | undefined> {
+  try {
+    return (await readdir(folder)).sort();
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ENOENT' || code === 'ENOTDIR') return undefined;
+    throw new ConfigError([{ message: `${folder}: cannot be read (${messageOf(error)})` }]);
+  }
+}
+
+async function filesIn(folder: string, pattern: RegExp): Promise<string[]> {
+  const names = (await namesIn(folder)) ?? [];
+  return names.filter((name) => pattern.test(name) && !SET_ASIDE.test(name)).map((name) => join(folder, name));
+}
+
+const stemOf = (path: string): string => path.replace(CONFIG, '').toLowerCase();
+
+export async function findLayout(dir: string, settingsFile?: string): Promise<Layout> {
+  const names = await namesIn(dir);
+  if (!names) throw new ConfigError([{ message: `${dir}: no such folder` }]);
+  const named = (stem: string): string[] =>
+    names.filter((name) => CONFIG.test(name) && stemOf(name) === stem).map((name) => join(dir, name));
+  const settings = settingsFile ? [settingsFile] : named('reach.config');
+  const routes = [...named('routes'), ...(await filesIn(join(dir, 'routes'), CONFIG))];
+  const tools = [...named('tools'), ...(await filesIn(join(dir, 'tools'), CONFIG))];
+  const twins = repeats([...settings, ...routes, ...tools], stemOf);
+  const problems = twins.map(({ first, again }) => ({
+    message: `${relative(dir, first)} and ${relative(dir, again)} are both present; keep one`,
+  }));
+  if (routes.length === 0) {
+    problems.push({ message: `${dir}: no routes.json, routes.yaml or file in routes/; "reach init" writes a project` });
+  }
+  const ignored = new Set(twins.map(({ again }) => again));
+  const kept = (paths: string[]): string[] => paths.filter((path) => !ignored.has(path));
+  const executors = await filesIn(join(dir, 'executors'), EXECUTOR);
+  return { settings: kept(settings), routes: kept(routes), tools: kept(tools), executors, problems };
+}

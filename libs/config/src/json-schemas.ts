@@ -1,0 +1,78 @@
+import type { JsonObject } from '#json';
+import { MatchWhenConfig, RoutesFile } from './route-shapes.js';
+import { DEFAULT_SETTINGS, SettingsFile } from './settings.js';
+import type { Shape } from './shape/decorators.js';
+import { fieldsOf, type Field } from './shape/fields.js';
+import { TOOL_SHAPES, TOOL_UNION_SCHEMAS, ToolPolicy } from './tool-types/index.js';
+import { ToolsFile } from './tools.js';
+
+const TEST = { $ref: '#/definitions/test' };
+const BOUND = { anyOf: [{ type: 'number' }, { type: 'string' }] };
+const TEST_DEFINITION = {
+  description: 'A value means equal, and a list any of. An object holds operators and nested fields.',
+  anyOf: [
+    ...['string', 'number', 'boolean', 'null'].map((type) => ({ type })),
+    { type: 'array', minItems: 1, items: TEST },
+    {
+      type: 'object',
+      properties: {
+        $prefix: { type: 'string' },
+        $exists: { type: 'boolean' },
+        $not: TEST,
+        $gt: BOUND,
+        $gte: BOUND,
+        $lt: BOUND,
+        $lte: BOUND,
+        $regex: { type: 'string' },
+      },
+      patternProperties: { '^([^$]|\\$\\$|$)': TEST },
+      additionalProperties: false,
+    },
+  ],
+};
+
+/** The fields that take one of several shapes, which decorators cannot express. */
+function unionSchema(owner: Shape, key: string): JsonObject | undefined {
+  if (owner === MatchWhenConfig) return TEST;
+  if (owner.prototype instanceof ToolPolicy) return (TOOL_UNION_SCHEMAS as Record<string, JsonObject>)[key];
+  if (owner !== ToolsFile || key !== 'tools') return undefined;
+  const allOf = Object.entries(TOOL_SHAPES).map(([type, shape]) => ({
+    if: { required: ['type'], properties: { type: { const: type } } },
+    then: shapeSchema(shape),
+  }));
+  const properties = { type: { enum: Object.keys(TOOL_SHAPES) } };
+  return { type: 'array', items: { type: 'object', required: ['type'], properties, allOf } };
+}
+
+function fieldSchema({ keywords, shape }: Field, fallback: unknown): JsonObject {
+  if (!shape) return { ...keywords, default: fallback };
+  if (keywords.type === 'array') return { ...keywords, items: shapeSchema(shape) };
+  if (keywords.propertyNames) return { ...keywords, additionalProperties: shapeSchema(shape) };
+  return shapeSchema(shape, fallback as JsonObject | undefined);
+}
+
+function shapeSchema(shape: Shape, defaults: JsonObject = {}): JsonObject {
+  const fields = [...fieldsOf(shape)];
+  const required = fields.filter(([, field]) => field.required).map(([key]) => key);
+  const properties = fields.map(([key, field]) => [key, unionSchema(shape, key) ?? fieldSchema(field, defaults[key])]);
+  return {
+    type: 'object',
+    ...(required.length > 0 && { required }),
+    properties: Object.fromEntries(properties),
+    additionalProperties: false,
+  };
+}
+
+/** The text of each file in schemas/, by name. */
+export function jsonSchemas(): Record<string, string> {
+  const text = (title: string, schema: JsonObject): string =>
+    `${JSON.stringify({ $schema: 'http://json-schema.org/draft-07/schema#', title, ...schema }, undefined, 2)}\n`;
+  return {
+    'reach.config.schema.json': text('Agent-Reach settings', shapeSchema(SettingsFile, DEFAULT_SETTINGS)),
+    'routes.schema.json': text('Agent-Reach routes', {
+      ...shapeSchema(RoutesFile),
+      definitions: { test: TEST_DEFINITION },
+    }),
+    'tools.schema.json': text('Agent-Reach tools', shapeSchema(ToolsFile)),
+  };
+}

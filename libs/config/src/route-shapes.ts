@@ -1,0 +1,93 @@
+import {
+  Allow,
+  ArrayMaxSize,
+  IsBoolean,
+  IsIn,
+  IsNumber,
+  IsObject,
+  IsOptional,
+  IsString,
+  Matches,
+  Max,
+  Min,
+} from 'class-validator';
+import { PRIORITIES, type Priority } from '#events';
+import type { FieldTest, MatchWhen } from '#match';
+import { ListOf, MAX_TIMER_MS, ObjectOf, Text, Whole, YEAR_SEC } from './shape/decorators.js';
+
+/** Marks are included because many scripts cannot spell a word without them. */
+export const AGENT_NAME = /^[\p{L}\p{M}\p{Nd}_.-]{1,64}$/u;
+const ROUTE_ID = /^[\p{L}\p{M}\p{Nd}_.:-]{1,128}$/u;
+const MILLION = 1_000_000;
+
+export class MatchWhenConfig implements MatchWhen {
+  @IsOptional() @Allow() eventType?: FieldTest;
+  @IsOptional() @Allow() source?: FieldTest;
+  @IsOptional() @Allow() payload?: FieldTest;
+}
+
+export class TargetConfig {
+  @IsString() @Matches(AGENT_NAME) agent!: string;
+  @IsOptional() @Whole(0, MILLION) order?: number;
+  @IsOptional() @IsIn(['sync', 'async']) mode?: 'sync' | 'async';
+  @IsOptional() @IsIn(['hold', 'skip', 'run']) whenToolDown?: 'hold' | 'skip' | 'run';
+  @IsOptional() @Whole(1, MAX_TIMER_MS) timeoutMs?: number;
+}
+
+export class RetryConfig {
+  @IsOptional() @Whole(1, 1000) maxAttempts?: number;
+  @IsOptional() @Whole(0, 86_400_000) backoffBaseMs?: number;
+  @IsOptional() @IsIn(['exponential', 'fixed']) strategy?: 'exponential' | 'fixed';
+}
+
+export class DeduplicateConfig {
+  @IsOptional() @IsBoolean() enabled?: boolean;
+  @IsOptional() @Whole(1, YEAR_SEC) ttlSec?: number;
+  @IsOptional() @IsIn(['event', 'route']) scope?: 'event' | 'route';
+}
+
+export class BudgetConfig {
+  @IsOptional() @Whole(1, MAX_TIMER_MS) deadlineMs?: number;
+  @IsOptional() @Whole(1, YEAR_SEC * 1000) maxWaitMs?: number;
+  @IsOptional() @Whole(0, MILLION) maxIterations?: number;
+  @IsOptional() @Whole(0, MILLION) maxToolCalls?: number;
+  @IsOptional() @Whole(0, MILLION) maxSubAgents?: number;
+  @IsOptional() @Whole(0, 1000) maxDepth?: number;
+  @IsOptional() @Whole(0, MILLION) maxEmits?: number;
+  @IsOptional() @Whole(0, MILLION * MILLION) maxTokens?: number;
+  @IsOptional() @IsNumber() @Min(0) @Max(MILLION) maxCostUsd?: number;
+}
+
+/** An event as a sender posts it. Only the first three fields decide its route. */
+export class SampleEvent {
+  @Text(1024) eventType!: string;
+  @Text(1024) source!: string;
+  @IsOptional() @IsObject() payload?: Record<string, unknown>;
+  @IsOptional() @IsIn(PRIORITIES) priority?: Priority;
+  @IsOptional() @IsString() eventId?: string;
+  @IsOptional() @IsString() correlationId?: string;
+  @IsOptional() @IsString() bizKey?: string;
+  @IsOptional() @IsString() orderKey?: string;
+  @IsOptional() @Allow() occurredAt?: number | string;
+  @IsOptional() @Allow() deliverAt?: number | string;
+}
+
+export class RouteConfig {
+  @IsString() @Matches(ROUTE_ID) routeId!: string;
+  @IsOptional() @Text(1024) name?: string;
+  @ObjectOf(MatchWhenConfig) matchWhen!: MatchWhenConfig;
+  @IsOptional() @Whole(-1000 * MILLION, 1000 * MILLION) priority?: number;
+  @IsOptional() @IsBoolean() continue?: boolean;
+  @ListOf(TargetConfig) @ArrayMaxSize(100) targets!: TargetConfig[];
+  @IsOptional() @Whole(1, MAX_TIMER_MS) timeoutMs?: number;
+  @IsOptional() @IsIn(['L0', 'L1', 'L2']) level?: 'L0' | 'L1' | 'L2';
+  @IsOptional() @ObjectOf(RetryConfig) retry?: RetryConfig;
+  @IsOptional() @ObjectOf(DeduplicateConfig) deduplicate?: DeduplicateConfig;
+  @IsOptional() @ObjectOf(BudgetConfig) budget?: BudgetConfig;
+  @IsOptional() @ListOf(SampleEvent) samples?: SampleEvent[];
+}
+
+export class RoutesFile {
+  @IsOptional() @IsString() $schema?: string;
+  @ListOf(RouteConfig) routes!: RouteConfig[];
+}

@@ -1,0 +1,54 @@
+import { isJsonObject, type JsonObject } from '#json';
+import { matchProblems } from '#match';
+import { entriesOf, repeats } from './entries.js';
+import { ConfigError, formatPath, under, type Finding, type Path } from './problem.js';
+import { RoutesFile, type RouteConfig } from './route-shapes.js';
+import { shapeFindings } from './shape/validate.js';
+
+const MAX_LIST_DEPTH = 64;
+
+/** `eventType` and `source` are always strings, so a number or a nested field there would silently match nothing. */
+function stringTestFindings(test: unknown, path: Path): Finding[] {
+  if (typeof test === 'string' || test === undefined || path.length > MAX_LIST_DEPTH) return [];
+  if (Array.isArray(test)) return test.flatMap((option, at) => stringTestFindings(option, [...path, at]));
+  if (!isJsonObject(test)) return [{ path, message: `must be a string, a list or an operator, not ${String(test)}` }];
+  return Object.entries(test).flatMap(([key, operand]) => {
+    if (key === '$not') return stringTestFindings(operand, [...path, key]);
+    return key.startsWith('$') ? [] : [{ path: [...path, key], message: 'is not an operator; operators start with $' }];
+  });
+}
+
+function matchWhenFindings({ eventType, source, payload }: JsonObject): Finding[] {
+  const findings = [
+    ...matchProblems({ eventType, source, payload }),
+    ...stringTestFindings(eventType, ['eventType']),
+    ...stringTestFindings(source, ['source']),
+  ];
+  if (payload === undefined || [payload].flat().every(isJsonObject)) return findings;
+  return [...findings, { path: ['payload'], message: 'must be an object of fields, or a list of such objects' }];
+}
+
+/** Everything wrong with one `{ routes }`, apart from ids, which must be unique across files too. */
+export function routesFindings(value: unknown): Finding[] {
+  return [
+    ...shapeFindings(RoutesFile, value),
+    ...entriesOf(value, 'routes').flatMap(({ entry, path }) =>
+      isJsonObject(entry.matchWhen) ? under([...path, 'matchWhen'], matchWhenFindings(entry.matchWhen)) : [],
+    ),
+  ];
+}
+
+/** Validates `{ routes }` that came from no file. Each problem's message starts with its path. */
+export function parseRoutes(value: unknown): RouteConfig[] {
+  const findings = [
+    ...routesFindings(value),
+    ...repeats(entriesOf(value, 'routes'), ({ entry }) => entry.routeId).map(({ name, first, again }) => ({
+      path: [...again.path, 'routeId'],
+      message: `"${name}" is already used at ${formatPath(first.path)}`,
+    })),
+  ];
+  if (findings.length === 0) return (value as RoutesFile).routes;
+  throw new ConfigError(
+    findings.map(({ path, message }) => ({ message: `${formatPath(path) || 'body'}: ${message}` })),
+  );
+}

@@ -1,0 +1,71 @@
+import { IsBoolean, IsOptional, IsString } from 'class-validator';
+import { AGENT_NAME } from './route-shapes.js';
+import { MAX_TIMER_MS, ObjectOf, RecordOf, Whole, YEAR_SEC } from './shape/decorators.js';
+
+const MIB = 1024 * 1024;
+
+export class AgentSettings {
+  /** Hosted elsewhere: its work is held while it is absent. */
+  @IsOptional() @IsBoolean() remote?: boolean;
+  @IsOptional() @Whole(1, 100_000) concurrency?: number;
+  /** Slots that only high-priority events may use. */
+  @IsOptional() @Whole(0, 100_000) reservedHigh?: number;
+  /** Drops low-priority events that were queued for longer. */
+  @IsOptional() @Whole(1, YEAR_SEC * 1000) shedLowAfterMs?: number;
+}
+
+class LimitsConfig {
+  @IsOptional() @Whole(1, 2 * MIB) eventBytes?: number;
+  @IsOptional() @Whole(1, 2 * MIB) argumentBytes?: number;
+  @IsOptional() @Whole(1, 2 * MIB) resultBytes?: number;
+  @IsOptional() @Whole(1, 100_000) batchEvents?: number;
+  @IsOptional() @Whole(1, 256 * MIB) batchBytes?: number;
+  @IsOptional() @Whole(2, 512) nesting?: number;
+}
+
+export class SettingsFile {
+  @IsOptional() @IsString() $schema?: string;
+  @IsOptional() @RecordOf(AgentSettings, AGENT_NAME) agents?: Record<string, AgentSettings>;
+  @IsOptional() @ObjectOf(LimitsConfig) limits?: LimitsConfig;
+  @IsOptional() @Whole(1, 3660) retentionDays?: number;
+  @IsOptional() @Whole(1, 1000) partitions?: number;
+  @IsOptional() @Whole(1, 1_000_000_000) maxClaims?: number;
+  @IsOptional() @Whole(1, 256) executorThreads?: number;
+  @IsOptional() @Whole(100, 3_600_000) leaseMs?: number;
+  @IsOptional() @Whole(0, MAX_TIMER_MS) drainMs?: number;
+  @IsOptional() @Whole(0, MAX_TIMER_MS) maxRetryAfterMs?: number;
+  @IsOptional() @Whole(1, YEAR_SEC) sessionTtlSec?: number;
+}
+
+export type Limits = Required<LimitsConfig>;
+export type Settings = Required<Omit<SettingsFile, '$schema' | 'limits'>> & { limits: Limits };
+
+export const DEFAULT_SETTINGS: Settings = {
+  agents: {},
+  limits: {
+    eventBytes: MIB,
+    argumentBytes: MIB,
+    resultBytes: MIB,
+    batchEvents: 10_000,
+    batchBytes: 16 * MIB,
+    nesting: 64,
+  },
+  retentionDays: 30,
+  partitions: 6,
+  maxClaims: 1_000_000,
+  executorThreads: 8,
+  leaseMs: 10_000,
+  drainMs: 1_800_000,
+  maxRetryAfterMs: 3_600_000,
+  sessionTtlSec: 86_400,
+};
+
+export function withDefaults({ $schema: _schema, agents, limits, ...rest }: SettingsFile): Settings {
+  return {
+    ...DEFAULT_SETTINGS,
+    ...rest,
+    // No prototype, so that looking up an agent called "constructor" finds nothing.
+    agents: Object.assign(Object.create(null) as Settings['agents'], agents),
+    limits: { ...DEFAULT_SETTINGS.limits, ...limits },
+  };
+}
