@@ -34,7 +34,11 @@ export class Call {
   private controller?: AbortController;
   private reject?: (reason: Error) => void;
 
-  constructor(readonly options: CallOptions) {}
+  /** A call with a parent is one request among several that the parent makes. */
+  constructor(
+    readonly options: CallOptions,
+    private readonly parent?: Call,
+  ) {}
 
   get usedMs(): number {
     return Math.round(performance.now() - this.startedAt);
@@ -54,6 +58,7 @@ export class Call {
   /** Throws once the call has stopped: its caller may have been told that nothing was sent. */
   commit(): void {
     if (this.stopped) throw this.stopped;
+    this.parent?.commit();
     this.stage = 'request';
     this.maybeApplied = true;
   }

@@ -1,5 +1,6 @@
 import { toolVariables, type ToolConfig } from '#config';
-import { log, SetupError } from '#support';
+import type { ReachError } from '#events';
+import { log, messageOf, SetupError } from '#support';
 import type { Context } from './adapter.js';
 import { reportOf } from './failure.js';
 import { openSource, type Source } from './source.js';
@@ -9,7 +10,8 @@ import type { AdaptedTool } from './tool.js';
 export class Entry {
   private readonly requireVariables: () => void;
   private source?: Promise<Source>;
-  private logged?: string;
+  /** Why the last attempt to use it failed. */
+  error?: ReachError;
   private closed = false;
 
   constructor(
@@ -25,14 +27,15 @@ export class Entry {
       if (this.closed) throw new Error('The tool-proxy is stopping.');
       this.requireVariables();
       const tools = await (await (this.source ??= this.open())).tools();
-      this.logged = undefined;
+      this.error = undefined;
       return tools;
     } catch (thrown) {
-      const { toolId, code, stage, message } = reportOf(thrown, this.config.toolId, this.context.secrets.redactor);
-      if (message !== this.logged && !this.closed) {
+      const error = reportOf(thrown, this.config.toolId, this.context.secrets.redactor);
+      const { toolId, code, stage, message } = error;
+      if (message !== this.error?.message && !this.closed) {
         log.error({ toolId, code, stage }, `Tool ${toolId} cannot be used. ${message}`);
       }
-      this.logged = message;
+      this.error = error;
       throw thrown;
     }
   }
@@ -42,7 +45,7 @@ export class Entry {
       return await openSource(this.config, this.context);
     } catch (error) {
       this.source = undefined;
-      throw new SetupError((error as Error).message);
+      throw new SetupError(messageOf(error));
     }
   }
 

@@ -1,15 +1,18 @@
 import { closest } from 'fastest-levenshtein';
 import { toolEffect, toolTimeoutMs, type ToolConfig } from '#config';
 import type { ReachError } from '#events';
+import { within } from '#support';
 import type { Context } from './adapter.js';
 import { Entry } from './entry.js';
-import { failed, reportOf } from './failure.js';
+import { failed, Failure, reportOf } from './failure.js';
 import { openDispatcher } from './http/exchange.js';
 import { compileProbe } from './http/probe.js';
 import type { ToolDescription, ToolRegistry, ToolRegistryOptions } from './port.js';
 import { Secrets } from './secrets/secrets.js';
 
 const MAX_ID_LENGTH = 256;
+/** A server that has failed is tried again, but the catalogue does not wait out its whole discovery each time. */
+const RECOVERY_WAIT_MS = 100;
 
 function notRegistered(toolId: string, known: string[]): Error {
   const shown = toolId.slice(0, MAX_ID_LENGTH);
@@ -44,8 +47,11 @@ export function openToolRegistry({ tools, dir, env, maxResultBytes }: ToolRegist
 
   async function describe(entry: Entry): Promise<ToolDescription[]> {
     const { toolId } = entry.config;
+    const known = entry.error;
     try {
-      return [...(await entry.tools()).values()].map((tool) => description(tool.id, tool.config, tool.inputSchema));
+      const offered = await (known ? within(RECOVERY_WAIT_MS, entry.tools()) : entry.tools());
+      if (!offered) throw new Failure(known!);
+      return [...offered.values()].map((tool) => description(tool.id, tool.config, tool.inputSchema));
     } catch (thrown) {
       return [{ ...description(toolId, entry.config), error: report(thrown, toolId) }];
     }

@@ -1,11 +1,17 @@
 import type { ErrorObject } from 'ajv';
 import { compileInputSchema } from '#config';
-import { RawJson, stringifyJson } from '#json';
+import { RawJson, stringifyJson, type JsonObject } from '#json';
 import { invalid, type Failure } from './failure.js';
 
-export function holdsExactNumber(value: unknown): boolean {
-  if (typeof value !== 'object') return typeof value === 'bigint';
-  return value !== null && (value instanceof RawJson || Object.values(value).some(holdsExactNumber));
+/** The path to the first number that a double cannot hold. */
+export function findExactNumber(value: unknown): string[] | undefined {
+  if (typeof value === 'bigint' || value instanceof RawJson) return [];
+  if (typeof value !== 'object' || value === null) return undefined;
+  for (const key of Object.keys(value)) {
+    const path = findExactNumber((value as JsonObject)[key]);
+    if (path) return [key, ...path];
+  }
+  return undefined;
 }
 
 function failureOf({ instancePath, keyword, params, message }: ErrorObject): Failure {
@@ -27,7 +33,7 @@ export function compileCheck(schema: Record<string, unknown>): (value: unknown) 
   const validate = compileInputSchema(schema);
   return (value) => {
     // The check sees the nearest double; what is sent keeps its digits.
-    if (!validate(holdsExactNumber(value) ? JSON.parse(stringifyJson(value)) : value)) {
+    if (!validate(findExactNumber(value) ? JSON.parse(stringifyJson(value)) : value)) {
       throw failureOf(validate.errors![0]!);
     }
   };

@@ -42,11 +42,13 @@ export class AdaptedTool implements Tool {
       this.check?.(payload);
       const env = secrets.values;
       const request = adapter.fill({ payload, event, env, call: UNSENT });
+      // What has been reserved for must be what is sent.
+      const maxUsage = adapter.maxUsage?.(request);
       const current = ({ token }: SendOptions): unknown =>
-        this.usesToken || env !== secrets.values
+        this.usesToken || (env !== secrets.values && !maxUsage)
           ? adapter.fill({ payload, event, env: secrets.values, call: { token } })
           : request;
-      return { maxUsage: adapter.maxUsage?.(request), send: (options) => this.send(current, options) };
+      return { maxUsage, send: (options) => this.send(current, options) };
     } catch (thrown) {
       return reportOf(thrown, this.id, secrets.redactor);
     }

@@ -1,4 +1,4 @@
-import { nestsDeeperThan, parseVerbatim, stringifyJson } from '#json';
+import { nestsDeeperThan, parseVerbatim, RawJson, stringifyJson } from '#json';
 import { TemplateError, type Placeholder } from '#templates';
 
 export const MAX_NESTING = 64;
@@ -27,3 +27,7 @@ export function jsonOrText(text: string): unknown {
 }
 
 export const textOrJson = (value: unknown): string => (typeof value === 'string' ? value : stringifyJson(value));
+
+/** A driver's digits as a JSON number. NaN and the like stay text. */
+export const exactNumber = (text: string): unknown =>
+  /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i.test(text) ? new RawJson(text) : text;

@@ -56,7 +56,7 @@ function* httpProblems({ method, bodyTemplate, bodyFormat }: HttpToolConfig): Pr
   }
 }
 
-function* sqlProblems({ statement, params, idempotency }: SqlToolConfig): Problems {
+function* sqlProblems({ statement, params }: SqlToolConfig): Problems {
   if (/\$\{(payload|event|env|call)\b/.test(statement)) {
     yield problem(['statement'], 'A statement is not a template. Write ? and put the value in params.');
   }
@@ -64,9 +64,6 @@ function* sqlProblems({ statement, params, idempotency }: SqlToolConfig): Proble
   const counts = [bindStatement(statement, 'postgres').count, bindStatement(statement, 'mysql').count];
   if (params && !counts.includes(params.length)) {
     yield problem(['params'], `The statement has ${counts[0]} placeholders, and params has ${params.length} values.`);
-  }
-  if (idempotency === 'header' && !params?.some((param) => String(param).includes('${call.token}'))) {
-    yield problem(['idempotency'], 'The statement never sees the token. Put ${call.token} in params.');
   }
 }
 
@@ -114,6 +111,10 @@ export function* typeProblems(tool: ToolConfig, all: readonly ToolConfig[]): Pro
   if ('auth' in tool && tool.auth) yield* authProblems(tool.auth);
   if (tool.healthCheckPath && !('endpoint' in tool && tool.endpoint)) {
     yield problem(['healthCheckPath'], 'Only a tool with an endpoint can have a healthCheckPath.');
+  }
+  const needsTemplate = tool.idempotency === 'header' && (tool.type === 'sql' || tool.type === 'shell');
+  if (needsTemplate && !JSON.stringify(tool).includes('${call.token}')) {
+    yield problem(['idempotency'], 'The token is never sent. Pass ${call.token} as a parameter or an argument.');
   }
   if (tool.type === 'http') yield* httpProblems(tool);
   if (tool.type === 'sql') yield* sqlProblems(tool);

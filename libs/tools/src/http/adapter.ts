@@ -3,7 +3,7 @@ import type { Adapter, Context } from '../adapter.js';
 import type { Call } from '../call.js';
 import { failed } from '../failure.js';
 import { jsonOrText } from '../values.js';
-import { openCredentials } from './auth.js';
+import { authorized, openCredentials } from './auth.js';
 import { compileBody, CONTENT_TYPES } from './body.js';
 import { exchange, isSuccess, type HeaderMap, type HttpRequest, type HttpResponse } from './exchange.js';
 import { compileHeaders, NOT_IN_HEADER } from './headers.js';
@@ -43,15 +43,6 @@ export function openHttp(config: HttpToolConfig, context: Context): Adapter<Http
     }
   }
 
-  async function authorized(request: HttpRequest, call: Call, mayRenew = true): Promise<HttpResponse> {
-    call.stage = 'auth';
-    const header = (request.headers.authorization = await credentials!.header());
-    const response = await attempt(request, call);
-    if (response.status !== 401 || !credentials!.reject || !mayRenew) return response;
-    credentials!.reject(header);
-    return authorized(request, call, false);
-  }
-
   return {
     fill(scope) {
       const start = base();
@@ -67,7 +58,9 @@ export function openHttp(config: HttpToolConfig, context: Context): Adapter<Http
       if (correlationId && correlationId.length <= MAX_CORRELATION_ID_LENGTH && !NOT_IN_HEADER.test(correlationId)) {
         request.headers['x-correlation-id'] ??= correlationId;
       }
-      let response = await (credentials ? authorized(request, call) : attempt(request, call));
+      let response = await (credentials
+        ? authorized(credentials, request, call, () => attempt(request, call))
+        : attempt(request, call));
       for (let hops = 0; !isWrite && isRedirect(response); hops++) {
         if (hops === MAX_REDIRECTS) throw failed(`More than ${MAX_REDIRECTS} redirects.`, false);
         request = redirected(request, response, secrets.redactor);

@@ -1,6 +1,8 @@
 import type { AuthConfig } from '#config';
 import { compileText } from '#templates';
 import type { Context } from '../adapter.js';
+import type { Call } from '../call.js';
+import type { HttpRequest } from './exchange.js';
 import { basicHeader, compileHeaders } from './headers.js';
 import { OAuthClient } from './oauth.js';
 
@@ -30,5 +32,22 @@ export function openCredentials(auth: AuthConfig | undefined, context: Context):
       return new OAuthClient(auth, context);
     default:
       return undefined;
+  }
+}
+
+/** Puts the header on the request and sends it. A 401 proves that nothing happened, so a new token gets one more try. */
+export async function authorized<Response extends { status: number }>(
+  credentials: Credentials,
+  request: HttpRequest,
+  call: Call | undefined,
+  send: () => Promise<Response>,
+): Promise<Response> {
+  for (let renewed = false; ; renewed = true) {
+    if (call) call.stage = 'auth';
+    const header = (request.headers.authorization = await credentials.header());
+    if (call) call.stage = 'connect';
+    const response = await send();
+    if (response.status !== 401 || !credentials.reject || renewed) return response;
+    credentials.reject(header);
   }
 }
