@@ -1,0 +1,48 @@
+import { Socket } from 'node:net';
+import { openKafkaClient } from '../index.js';
+import { cleanups, collect, kafkaOptions, kcat, open, until } from '../test/helpers.js';
+import { internal } from './client.js';
+
+const topic = { name: 'foreign', single: true };
+const compressible = `text ${'again and '.repeat(20_000)}`;
+afterEach(() => jest.restoreAllMocks());
+
+it.each(['gzip', 'snappy', 'lz4', 'zstd'])('reads %s as librdkafka and as Java write it', async (codec) => {
+  const options = kafkaOptions();
+  const kafka = await openKafkaClient({ brokers: options.brokers });
+  const [admin, consumer] = [kafka.admin(), kafka.consumer({ groupId: options.namespace, maxWaitTimeInMs: 50 })];
+  cleanups.push(() => Promise.all([admin.disconnect(), consumer.disconnect()]));
+  const name = `${options.namespace}.${topic.name}`;
+  const configEntries = [{ name: 'compression.type', value: codec }];
+  await admin.createTopics({ topics: [{ topic: name, configEntries }], waitForLeaders: false });
+  // The broker compresses what arrives plain, and keeps what arrives in the topic's codec.
+  await (await open(options)).publish(topic, compressible);
+  await kcat(['-P', '-t', name, '-z', codec], compressible);
+
+  const { got, has } = collect(await open(options), [topic]);
+  await has(2);
+  expect([got[0].message, got[1].undecodable.toString()]).toEqual([compressible, compressible]);
+
+  const values = [];
+  await consumer.subscribe({ topic: name, fromBeginning: true });
+  await consumer.run({ eachMessage: async ({ message }) => void values.push(message.value.toString()) });
+  await until(() => values.length === 2);
+  expect(values).toEqual([`reach/1\n${compressible}`, compressible]);
+});
+
+it('arms the request timer of kafkajs only while a request is queued', () => {
+  const queue = new (internal('network/requestQueue'))({});
+  queue.checkPendingRequests();
+  expect(queue.throttleCheckTimeoutId).toBeNull();
+  queue.pending.push({});
+  queue.scheduleCheckPendingRequests();
+  expect(queue.throttleCheckTimeoutId).not.toBeNull();
+  queue.destroy();
+});
+
+it('turns Nagle off, and polls for no timeouts', async () => {
+  const [noDelay, interval] = [jest.spyOn(Socket.prototype, 'setNoDelay'), jest.spyOn(globalThis, 'setInterval')];
+  await (await open(kafkaOptions())).publish(topic, 'message');
+  expect(noDelay).toHaveBeenCalledWith(true);
+  expect(interval).not.toHaveBeenCalled();
+});
