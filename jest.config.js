@@ -5,7 +5,7 @@ export default {
   transform: { '\\.(ts|m?js)$': '<rootDir>/tools/build/jest-transform.cjs' },
   transformIgnorePatterns: [],
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': ['$1.js', '$1.ts'] },
-  testEnvironmentOptions: { customExportConditions: ['source', 'node', 'require', 'default'] },
+  testEnvironmentOptions: { customExportConditions: ['reach-source', 'node', 'require', 'default'] },
   globalSetup: '<rootDir>/tools/infra/jest-setup.cjs',
   globalTeardown: '<rootDir>/tools/infra/jest-teardown.cjs',
   testTimeout: 60_000,

@@ -1,6 +1,9 @@
 import { toolEffect, toolTimeoutMs, type ToolConfig } from './tool-types/index.js';
 
 export interface DeclaredTool {
+  /** The id of its entry, which is what is paused, probed and limited. */
+  entryId: string;
+  idempotency?: ToolConfig['idempotency'];
   agents?: string[];
   timeoutMs: number;
   /** False also where only the tool's server can tell. */
@@ -10,7 +13,16 @@ export interface DeclaredTool {
 /** What the config says of a tool that an executor names. An mcp entry `x` offers `x.*`. */
 export function declaredTool(tools: readonly ToolConfig[], toolId: string): DeclaredTool | undefined {
   const plain = tools.find((tool) => tool.type !== 'mcp' && tool.toolId === toolId);
-  if (plain) return { agents: plain.agents, timeoutMs: toolTimeoutMs(plain), writes: toolEffect(plain) === 'write' };
+  if (plain) {
+    const { agents, idempotency } = plain;
+    return {
+      entryId: toolId,
+      idempotency,
+      agents,
+      timeoutMs: toolTimeoutMs(plain),
+      writes: toolEffect(plain) === 'write',
+    };
+  }
   const [server] = tools
     .filter((tool) => tool.type === 'mcp')
     .filter((tool) => toolId.startsWith(`${tool.toolId}.`))
@@ -21,6 +33,8 @@ export function declaredTool(tools: readonly ToolConfig[], toolId: string): Decl
   if (server.onlyListed && !own && name !== '*') return undefined;
   const effect = own?.effect ?? server.effect;
   return {
+    entryId: server.toolId,
+    idempotency: own?.idempotency ?? server.idempotency,
     agents: own?.agents ?? server.agents,
     timeoutMs: own?.timeoutMs ?? toolTimeoutMs(server),
     writes: effect === 'write' || (effect === undefined && !server.trustReadOnlyHint && name !== '*'),

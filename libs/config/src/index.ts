@@ -1,10 +1,14 @@
 export { checkProject, type ExecutorInfo } from './check.js';
 export { readEnvironment, type Environment } from './environment.js';
-export { jsonSchemas } from './json-schemas.js';
-export { ConfigError, formatProblem, type Place, type Problem } from './problem.js';
+export { jsonSchemas, shapeSchema } from './json-schemas.js';
+export { ConfigError, formatPath, formatProblem, type Place, type Problem } from './problem.js';
 export { loadProject, type Project } from './project.js';
 export * from './route-shapes.js';
-export { parseRoutes } from './routes.js';
+export { parseBudget, parseRoutes } from './routes.js';
 export { AgentSettings, DEFAULT_SETTINGS, type Limits, type Settings } from './settings.js';
 export { didYouMean } from './suggest.js';
 export * from './tool-types/index.js';
+export { declaredTool } from './declared-tool.js';
+export { ListOf, ObjectOf, Text, Whole, type Shape } from './shape/decorators.js';
+export { fieldsOf } from './shape/fields.js';
+export { shapeFindings } from './shape/validate.js';

@@ -51,7 +51,7 @@ function fieldSchema({ keywords, shape }: Field, fallback: unknown): JsonObject 
   return shapeSchema(shape, fallback as JsonObject | undefined);
 }
 
-function shapeSchema(shape: Shape, defaults: JsonObject = {}): JsonObject {
+export function shapeSchema(shape: Shape, defaults: JsonObject = {}): JsonObject {
   const fields = [...fieldsOf(shape)];
   const required = fields.filter(([, field]) => field.required).map(([key]) => key);
   const properties = fields.map(([key, field]) => [key, unionSchema(shape, key) ?? fieldSchema(field, defaults[key])]);

@@ -2,7 +2,7 @@ import { isJsonObject, type JsonObject } from '#json';
 import { matchProblems } from '#match';
 import { entriesOf, repeats } from './entries.js';
 import { ConfigError, formatPath, under, type Finding, type Path } from './problem.js';
-import { RoutesFile, type RouteConfig } from './route-shapes.js';
+import { BudgetConfig, RoutesFile, type RouteConfig } from './route-shapes.js';
 import { shapeFindings } from './shape/validate.js';
 
 const MAX_LIST_DEPTH = 64;
@@ -47,8 +47,16 @@ export function parseRoutes(value: unknown): RouteConfig[] {
       message: `"${name}" is already used at ${formatPath(first.path)}`,
     })),
   ];
-  if (findings.length === 0) return (value as RoutesFile).routes;
-  throw new ConfigError(
-    findings.map(({ path, message }) => ({ message: `${formatPath(path) || 'body'}: ${message}` })),
-  );
+  refuse(findings, 'body');
+  return (value as RoutesFile).routes;
+}
+
+export function parseBudget(value: unknown): BudgetConfig {
+  refuse(shapeFindings(BudgetConfig, value), 'budget');
+  return value as BudgetConfig;
+}
+
+function refuse(findings: readonly Finding[], whole: string): void {
+  if (findings.length === 0) return;
+  throw new ConfigError(findings.map(({ path, message }) => ({ message: `${formatPath(path) || whole}: ${message}` })));
 }

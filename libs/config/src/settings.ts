@@ -1,4 +1,4 @@
-import { IsBoolean, IsOptional, IsString } from 'class-validator';
+import { IsBoolean, IsNumber, IsPositive, IsOptional, IsString } from 'class-validator';
 import { AGENT_NAME } from './route-shapes.js';
 import { MAX_TIMER_MS, ObjectOf, RecordOf, Whole, YEAR_SEC } from './shape/decorators.js';
 
@@ -12,6 +12,8 @@ export class AgentSettings {
   @IsOptional() @Whole(0, 100_000) reservedHigh?: number;
   /** Drops low-priority events that were queued for longer. */
   @IsOptional() @Whole(1, YEAR_SEC * 1000) shedLowAfterMs?: number;
+  /** Runs that may start each second, across all hosts. */
+  @IsOptional() @IsNumber() @IsPositive() rateLimitPerSec?: number;
 }
 
 class LimitsConfig {

@@ -23,3 +23,11 @@ export interface Usage {
   tokens: number;
   costMicroUsd: number;
 }
+
+export function permanent(code: string, message: string, details?: Partial<ReachError>): ReachError {
+  return { code, message, retryable: false, ...details };
+}
+
+export function retryable(code: string, message: string, details?: Partial<ReachError>): ReachError {
+  return { code, message, retryable: true, ...details };
+}

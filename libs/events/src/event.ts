@@ -22,3 +22,23 @@ export interface ReachEvent {
 
 /** An event apart from its payload, which travels beside it as text and is parsed only where it is read. */
 export type EventHead = Omit<ReachEvent, 'payload'>;
+
+export const OPEN_STATUSES = ['accepted', 'running', 'waiting'] as const;
+export const STATUSES = [
+  ...OPEN_STATUSES,
+  'succeeded',
+  'duplicate',
+  'unrouted',
+  'dead',
+  'manual',
+  'dropped',
+  'cancelled',
+] as const;
+export type Status = (typeof STATUSES)[number];
+
+export function hasEnded(status: Status): boolean {
+  return status !== 'running' && status !== 'waiting' && status !== 'accepted';
+}
+
+/** The source of the platform's own events. No sender may use it. */
+export const PLATFORM_SOURCE = 'reach';

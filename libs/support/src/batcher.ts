@@ -4,6 +4,8 @@ export interface BatcherOptions {
   maxItems?: number;
   /** Flushes in flight at once. With 1, the default, items are flushed in the order added. */
   parallel?: number;
+  /** For work that nobody waits on: the least time between flushes of batches that are neither full nor hurried. */
+  gapMs?: number;
 }
 
 /** Flushes in the next turn when idle, and lets the batch grow while a flush is in flight, so low load pays no linger. */
@@ -11,6 +13,9 @@ export class Batcher<Item, Result = void> {
   private readonly waiting: { items: Item[]; done: Deferred<readonly Result[] | void> }[] = [];
   private inFlight = 0;
   private scheduled = false;
+  private hurried = false;
+  private flushedAt = -Infinity;
+  private gapTimer: NodeJS.Timeout | undefined;
 
   /** `flush` answers with one result per item, in order, or with nothing. */
   constructor(
@@ -33,13 +38,29 @@ export class Batcher<Item, Result = void> {
     this.scheduled = true;
     setImmediate(() => {
       this.scheduled = false;
-      while (this.waiting.length > 0 && this.inFlight < (this.options.parallel ?? 1)) void this.flushNext();
+      while (this.waiting.length > 0 && this.inFlight < (this.options.parallel ?? 1)) {
+        const earlyMs = this.flushedAt + (this.options.gapMs ?? 0) - performance.now();
+        clearTimeout(this.gapTimer);
+        if (earlyMs > 0 && !this.hurried && this.waiting.length === 1) {
+          this.gapTimer = setTimeout(() => this.schedule(), earlyMs);
+          return;
+        }
+        void this.flushNext();
+      }
     });
+  }
+
+  /** Flushes what is waiting without regard to `gapMs`. */
+  hurry(): void {
+    this.hurried = true;
+    this.schedule();
   }
 
   private async flushNext(): Promise<void> {
     const { items, done } = this.waiting.shift()!;
     this.inFlight++;
+    this.hurried = false;
+    this.flushedAt = performance.now();
     try {
       done.resolve(await this.flush(items));
     } catch (error) {

@@ -37,3 +37,18 @@ export async function within<T>(ms: number, promise: Promise<T>): Promise<T | un
     clearTimeout(timer);
   }
 }
+
+/** Asks until the answer is not undefined, less and less often, and gives undefined once `limitMs` have passed. */
+export async function poll<T>(
+  limitMs: number,
+  ask: () => Promise<T | undefined> | T | undefined,
+  signal?: AbortSignal,
+): Promise<T | undefined> {
+  const endsAt = performance.now() + limitMs;
+  for (let pauseMs = 5; ; pauseMs = Math.min(pauseMs * 1.5, 200)) {
+    const answer = await ask();
+    const leftMs = endsAt - performance.now();
+    if (answer !== undefined || leftMs <= 0 || signal?.aborted) return answer;
+    await sleep(Math.min(pauseMs, leftMs), signal);
+  }
+}

@@ -61,7 +61,7 @@ export interface ToolRegistry {
   /** The tool, or why there is none. Waits for discovery of that tool's own server only. */
   resolve(toolId: string): Promise<Tool | ReachError>;
   /** Every tool, with one entry carrying the error for a server whose discovery failed. No secrets or endpoints. */
-  describe(): Promise<ToolDescription[]>;
+  describe(entryIds?: readonly string[]): Promise<ToolDescription[]>;
   /** Asks a configured tool's `healthCheckPath`: undefined if it is healthy, else the reason. */
   probe(toolId: string): Promise<string | undefined>;
   close(): Promise<void>;

@@ -69,7 +69,11 @@ export function openToolRegistry({ tools, dir, env, maxResultBytes }: ToolRegist
         return report(thrown, toolId);
       }
     },
-    describe: async () => (await Promise.all([...entries.values()].map(describe))).flat(),
+    async describe(entryIds = [...entries.keys()]) {
+      return (
+        await Promise.all([...entries.values()].filter(({ config }) => entryIds.includes(config.toolId)).map(describe))
+      ).flat();
+    },
     async probe(toolId) {
       try {
         if (!probes.has(toolId)) throw notRegistered(toolId, [...entries.keys()]);

@@ -1,0 +1,4 @@
+export * from './budget.js';
+export * from './clock.js';
+export * from './retry.js';
+export * from './stops.js';

@@ -1,0 +1,2 @@
+export * from './function-names.js';
+export * from './protocol.js';

@@ -1,0 +1,181 @@
+import type { Budget, BudgetTerms, RetryTerms } from '#budgets';
+import type { BudgetConfig, TargetConfig } from '#config';
+import { timeOfId, type EventHead, type ReachError, type Status, type TimelineSpan, type WaitingOn } from '#events';
+import type { Ownership } from '#idempotency';
+import type { JsonText } from '#json';
+
+/** An event as the log holds it. */
+export interface Accepted {
+  /** Always generated, so it is unique and carries the time. `event.eventId` differs where the sender gave one. */
+  id: string;
+  event: EventHead;
+  /** The inbox to tell once the sync targets have ended. */
+  notify?: string;
+  /** The dedup window, where the route sets none. */
+  windowMs?: number;
+  /** Set where the business key derives from a parent's: the window is then the root's, from this time. */
+  windowFrom?: number;
+  lineage?: Lineage;
+  /** Set when a signal could not be turned into a proper event, which makes it a dead letter. */
+  error?: ReachError;
+}
+
+/** What an event inherits from the one that caused it. */
+export interface Lineage {
+  /** The root first. */
+  ancestors: string[];
+  /** The parent's id as users see it. */
+  parentId: string;
+  budget?: Budget;
+  /** The types of the platform events among it and its ancestors. None is raised twice, so they cannot loop. */
+  platform?: string[];
+  spawn?: Spawn;
+}
+
+/** A sub-agent's event skips routing, writes under its parent's business key and answers its parent. */
+export interface Spawn {
+  agent: string;
+  limits?: BudgetConfig;
+  ownership: Ownership;
+  run: number;
+}
+
+/** An event with its plan and progress. It travels in its task until it must wait; from then on the ledger holds it. */
+export interface Flow extends Accepted {
+  status: Status;
+  version: number;
+  parked?: true;
+  /** Counts replays. */
+  generation?: number;
+  claim?: string;
+  limits?: BudgetConfig;
+  duplicateOf?: string;
+  plans: Plan[];
+  runs: Run[];
+  routedAt: number;
+  /** Running time along the longest path. */
+  runMs?: number;
+  toolCalls?: number;
+  tokens?: number;
+  costMicroUsd?: number;
+  /** Ended spans. Open ones are derived from the runs. */
+  timeline: Span[];
+}
+
+/** A matched route as it stood then, so that a change of routes never alters an event under way. */
+export interface Plan extends RetryTerms {
+  routeId?: string;
+}
+
+export type Span = Omit<TimelineSpan, 'args'> & { args?: JsonText };
+
+export type OpenState = 'pending' | 'queued' | 'running' | 'suspended';
+export type EndState = 'succeeded' | 'skipped' | 'duplicate' | 'dead' | 'manual' | 'dropped' | 'cancelled';
+
+/** One target of one route. */
+export interface Run extends Pick<TargetConfig, 'agent' | 'timeoutMs' | 'whenToolDown'> {
+  /** Set where the agent is a target more than once. See `keyOfRun`. */
+  key?: string;
+  plan: number;
+  order: number;
+  async?: true;
+  state: OpenState | EndState;
+  /** When it entered this state. */
+  since: number;
+  /** Attempts that have ended. */
+  attempts: number;
+  /** Counts dispatches. A host or call with an older one is refused. */
+  epoch: number;
+  /** Why a pending run is not dispatched although its stage is reached. */
+  hold?: WaitingOn & { gate?: string };
+  lanes?: Lane[];
+  /** The host that holds its lease. */
+  host?: string;
+  /** What the execution under way has done so far. */
+  spans?: Span[];
+  waits?: OpenWait[];
+  /** In the order in which they came, which a later execution must see again. */
+  answers?: Answer[];
+  /** Sub-agents to replay rather than launch, by wait key. */
+  respawn?: Record<string, string>;
+  /** Running time of this attempt before its last suspension. */
+  attemptMs?: number;
+  /** The flow's `runMs` when it was dispatched. */
+  baseMs?: number;
+  waitedMs?: number;
+  iterations?: number;
+  recoveries?: number;
+  output?: JsonText;
+  error?: ReachError;
+}
+
+/** A queue in the ledger, of which only the first `width` runs may go. */
+export interface Lane {
+  key: string;
+  width: number;
+  /** Its place, while it is in the queue. */
+  place?: number;
+}
+
+export type Wait = { key: string; target?: string } & (
+  | { kind: 'sleep'; ms: number }
+  /** A turn at a tool that is far over its rate. It has no answer: the call is simply made again. */
+  | { kind: 'tool'; ms: number }
+  | { kind: 'event'; ms?: number; match: JsonText; by: 'correlationId' | 'bizKey'; value: string }
+  | { kind: 'confirmation'; id: string }
+  /** `launch` is the child's message, dropped once it is sent. */
+  | { kind: 'spawn'; id: string; launch?: string }
+);
+
+export type OpenWait = Wait & { since: number; until?: number; baseMs?: number };
+
+export interface Answer {
+  key: string;
+  value: JsonText;
+  /** The event that it came from, which no other wait of the run may take. */
+  from?: string;
+  /** It is a failure that a replay may mend. */
+  failed?: true;
+}
+
+export function isOpen({ state }: Run): boolean {
+  return state === 'pending' || isDispatchedState(state) || state === 'suspended';
+}
+
+export function isDispatched({ state }: Run): boolean {
+  return isDispatchedState(state);
+}
+
+function isDispatchedState(state: Run['state']): boolean {
+  return state === 'queued' || state === 'running';
+}
+
+export function keyOfRun(run: Run): string {
+  return run.key ?? run.agent;
+}
+
+export function termsOf({ id, generation, limits, lineage }: Flow): BudgetTerms {
+  return { id, generation, limits, inherited: lineage?.budget };
+}
+
+/** An event without a business key owns only itself. */
+export function ownershipOf({ id, event, claim, windowFrom = timeOfId(id), windowMs = 0, lineage }: Flow): Ownership {
+  return lineage?.spawn?.ownership ?? { key: claim ?? id, id, eventId: event.eventId, windowFrom, windowMs };
+}
+
+const PARKED_RANK = 2 ** 31;
+const GENERATION_RANK = 2 ** 32;
+
+/** Of two copies of a flow, the one with the higher rank is further on. The ledger's outranks any on the bus. */
+export function rankOf({ generation = 0, parked, version }: Flow): number {
+  return generation * GENERATION_RANK + (parked ? PARKED_RANK : 0) + version;
+}
+
+/** An archived flow with at least this rank has been run to its end, and not merely judged a duplicate on arrival. */
+export function rankOnceRun({ generation = 0 }: Pick<Flow, 'generation'>): number {
+  return generation * GENERATION_RANK + 1;
+}
+
+export function windowEndOf({ id, windowFrom = timeOfId(id), windowMs = 0 }: Flow): number {
+  return windowFrom + windowMs;
+}

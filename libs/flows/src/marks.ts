@@ -1,0 +1,47 @@
+import { hasEnded } from '#events';
+import { digest } from '#json';
+import { isOpen, type Flow, type Run } from './flow.js';
+
+/** Something that holds work while it is closed: `agent:NAME`, `route:ID` or `tool:ID`. */
+export type GateKind = 'agent' | 'route' | 'tool';
+
+export function gateOf(kind: GateKind, name: string): string {
+  return `${kind}:${name}`;
+}
+
+export function splitGate(gate: string): [GateKind, string] {
+  const colon = gate.indexOf(':');
+  return [gate.slice(0, colon) as GateKind, gate.slice(colon + 1)];
+}
+
+export function holdAt(gate: string, nowMs: number): NonNullable<Run['hold']> {
+  const [reason, target] = splitGate(gate);
+  return { reason, target, since: nowMs, gate };
+}
+
+// eslint-disable-next-line no-control-regex
+const PLAIN = /^[^\u0000-\u001f\ud800-\udfff#,]{1,200}$/;
+
+/** Any sender's text in a form that an indexed text column can hold. Equal texts stay equal, and no others. */
+export function indexKey(text: string): string {
+  return PLAIN.test(text) ? text : `#${digest(text)}`;
+}
+
+export const MARK = { gate: 'gate ', host: 'host ', watch: 'watch ', ancestor: 'under ' } as const;
+
+export function watchMark(by: 'correlationId' | 'bizKey', value: string): string {
+  return `${MARK.watch}${by} ${indexKey(value)}`;
+}
+
+/** The names under which a parked flow can be found by whatever should wake it. */
+export function marksOf(flow: Flow): Set<string> {
+  const marks = new Set<string>();
+  if (hasEnded(flow.status)) return marks;
+  for (const ancestor of flow.lineage?.ancestors ?? []) marks.add(MARK.ancestor + ancestor);
+  for (const run of flow.runs.filter(isOpen)) {
+    if (run.hold?.gate) marks.add(MARK.gate + run.hold.gate);
+    if (run.host) marks.add(MARK.host + run.host);
+    for (const wait of run.waits ?? []) if (wait.kind === 'event') marks.add(watchMark(wait.by, wait.value));
+  }
+  return marks;
+}

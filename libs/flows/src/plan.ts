@@ -1,0 +1,71 @@
+import type { RouteConfig, TargetConfig } from '#config';
+import { claimKeyOf, DEFAULT_WINDOW_MS } from '#idempotency';
+import { digest } from '#json';
+import type { Accepted, Flow, Plan, Run } from './flow.js';
+
+/** The flow of an event that matched these routes. The first of them decides on duplicates and the budget. */
+export function planFlow(accepted: Accepted, routes: readonly RouteConfig[], nowMs: number): Flow {
+  const { id, event, notify, windowMs, windowFrom, lineage, error } = accepted;
+  const flow: Flow = {
+    id,
+    event,
+    status: 'accepted',
+    version: 0,
+    plans: [],
+    runs: [],
+    routedAt: nowMs,
+    timeline: [],
+    notify,
+    windowMs,
+    windowFrom,
+    lineage,
+    error,
+    claim: undefined,
+    limits: undefined,
+  };
+  if (error) return flow;
+  if (lineage?.spawn) {
+    flow.limits = lineage.spawn.limits;
+    flow.plans.push({});
+    addRun(flow, { agent: lineage.spawn.agent }, undefined);
+    return flow;
+  }
+  const [first] = routes;
+  if (!first) return flow;
+  flow.limits = first.budget;
+  flow.claim = claimKeyOf(id, event, first);
+  const ttlSec = windowFrom === undefined ? first.deduplicate?.ttlSec : undefined;
+  flow.windowMs = ttlSec === undefined ? (windowMs ?? DEFAULT_WINDOW_MS) : ttlSec * 1000;
+  for (const route of routes) {
+    flow.plans.push(planOf(route));
+    const targets =
+      route.targets.length > 1 ? route.targets.toSorted((a, b) => orderOf(a) - orderOf(b)) : route.targets;
+    for (const target of targets) addRun(flow, target, route);
+  }
+  return flow;
+}
+
+export function planOf({ routeId, level, retry }: RouteConfig): Plan {
+  return { routeId, level, retry };
+}
+
+const orderOf = (target: TargetConfig): number => target.order ?? 1;
+
+function addRun(flow: Flow, target: TargetConfig, route: RouteConfig | undefined): void {
+  const { agent } = target;
+  const run: Run = {
+    agent,
+    plan: flow.plans.length - 1,
+    order: orderOf(target),
+    state: 'pending',
+    since: flow.routedAt,
+    attempts: 0,
+    epoch: 0,
+    timeoutMs: target.timeoutMs ?? route?.timeoutMs,
+    whenToolDown: target.whenToolDown,
+  };
+  if (target.mode === 'async') run.async = true;
+  if (flow.runs.some((other) => other.agent === agent)) run.key = `${agent}#${flow.runs.length}`;
+  if (flow.event.orderKey !== undefined) run.lanes = [{ key: digest('order', agent, flow.event.orderKey), width: 1 }];
+  flow.runs.push(run);
+}

@@ -1,0 +1,48 @@
+import { PRIORITIES, type EventHead, type Priority } from '#events';
+import { digest } from '#json';
+
+/** As the bus's port has it. */
+export interface Topic {
+  name: string;
+  transient?: boolean;
+  single?: boolean;
+}
+
+export const TOPICS = {
+  events: { name: 'events' },
+  urgentEvents: { name: 'events.high' },
+  /** Outcomes of flows that the bus owns. */
+  outcomes: { name: 'outcomes' },
+  /** Inputs for parked flows. It alone backs up while the ledger is away. */
+  parked: { name: 'parked' },
+  /** Ended flows that could not be archived at once. */
+  history: { name: 'history' },
+  beats: { name: 'beats', transient: true, single: true },
+  calls: { name: 'calls', transient: true },
+  /** Messages for one process. */
+  inbox: { name: 'inbox', transient: true },
+  /** Messages for every process. */
+  signals: { name: 'signals', transient: true, single: true },
+  /** Chunks that executors and models stream. */
+  feed: { name: 'feed', transient: true },
+} as const satisfies Record<string, Topic>;
+
+/** Events with an `orderKey` share one topic whatever their priority, or they could overtake each other. */
+export function eventTopic({ priority, orderKey }: EventHead): Topic {
+  return priority === 'high' && orderKey === undefined ? TOPICS.urgentEvents : TOPICS.events;
+}
+
+const taskTopicsByAgent = new Map<string, Record<Priority, Topic>>();
+
+export function taskTopics(agent: string): Record<Priority, Topic> {
+  let topics = taskTopicsByAgent.get(agent);
+  if (!topics) {
+    // Kafka confuses `.` with `_`, and some file systems upper with lower case.
+    const name = /^[a-z0-9-]+$/.test(agent)
+      ? agent
+      : `${agent.replace(/[^A-Za-z0-9]/g, '-')}.${digest(agent).slice(0, 8)}`;
+    const entries = PRIORITIES.map((priority) => [priority, { name: `tasks.${name}.${priority}` }]);
+    taskTopicsByAgent.set(agent, (topics = Object.fromEntries(entries) as Record<Priority, Topic>));
+  }
+  return topics;
+}
