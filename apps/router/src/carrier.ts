@@ -1,0 +1,125 @@
+import { Injectable } from '@nestjs/common';
+import type { Delivery } from '#bus';
+import { hasEnded } from '#events';
+import {
+  advance,
+  apply,
+  decodeInput,
+  decodeSnapshot,
+  encodeSnapshot,
+  messagesFor,
+  needsLedger,
+  settle,
+  startsInLedger,
+  toLedger,
+  type Addressed,
+  type Effect,
+  type Flow,
+  type Input,
+  type Snapshot,
+} from '#flows';
+import { Ledger } from '#ledger';
+import { Platform } from '#platform';
+import type { HotEntry } from '#state';
+import { Archiver } from './archiver.js';
+import type { Loss } from './claims.js';
+import { Gates } from './gates.js';
+import { liveEntries } from './live.js';
+import { logEnding, stepOf } from './step.js';
+
+/** Moves the flows that the bus owns, touching no row. One that turns out to need the ledger is sent there instead. */
+@Injectable()
+export class Carrier {
+  constructor(
+    readonly platform: Platform,
+    readonly ledger: Ledger,
+    readonly gates: Gates,
+    readonly archiver: Archiver,
+  ) {}
+
+  begin(): CarrierBatch {
+    return new CarrierBatch(this);
+  }
+
+  async takeOutcomes(deliveries: Delivery[]): Promise<void> {
+    const outcomes = this.platform.decode(deliveries, (message) => {
+      const addressed = decodeInput(message);
+      return { addressed, snapshot: decodeSnapshot(addressed.snapshot!) };
+    });
+    const work = this.begin();
+    for (const [{ addressed, snapshot }] of outcomes) work.proceed(snapshot, addressed);
+    await work.finish();
+    for (const [, delivery] of outcomes) delivery.ack();
+  }
+}
+
+const ADMIT: Input = { kind: 'admit' };
+
+class CarrierBatch {
+  private readonly nowMs = Date.now();
+  private readonly live: HotEntry[] = [];
+  private readonly ended: Snapshot[] = [];
+  /** Sent once the ended flows are archived, so that whoever is told can look them up. */
+  private readonly afterArchive: [Effect, Snapshot][] = [];
+  private readonly sent = new Set<Promise<void>>();
+
+  constructor(private readonly carrier: Carrier) {}
+
+  /** `plan` gives the flow afresh, as the ledger must get it untouched. */
+  start(snapshot: Snapshot, plan: () => Flow): void {
+    const { flow, payload } = snapshot;
+    if (!startsInLedger(flow) && this.move(snapshot, ADMIT)) return;
+    const encoded = encodeSnapshot({ flow: plan(), payload });
+    this.live.push(...liveEntries(flow, encoded));
+    this.park({ id: flow.id, input: ADMIT, snapshot: encoded }, flow.event.orderKey);
+  }
+
+  proceed(snapshot: Snapshot, addressed: Addressed): void {
+    if (!this.move(snapshot, addressed.input)) this.park(addressed);
+  }
+
+  refuse(snapshot: Snapshot, { kind, of }: Loss): void {
+    const { flow } = snapshot;
+    if (flow.notify !== undefined) this.afterArchive.push([{ kind: 'notify', address: flow.notify }, snapshot]);
+    Object.assign(flow, { status: 'duplicate', duplicateOf: of, runs: [], notify: undefined });
+    if (kind === 'duplicate') this.ended.push(snapshot);
+  }
+
+  async finish(): Promise<void> {
+    const { platform, archiver } = this.carrier;
+    if (this.live.length > 0) this.sent.add(platform.hot.set(this.live));
+    await Promise.all([...this.sent, archiver.store(this.ended, this.afterArchive.length > 0)]);
+    if (this.afterArchive.length === 0) return;
+    for (const [effect, snapshot] of this.afterArchive) this.carryOut(effect, snapshot);
+    await Promise.all(this.sent);
+  }
+
+  /** False if the flow needs the ledger, in which case the changed copy is of no further use. */
+  private move(snapshot: Snapshot, input: Input): boolean {
+    const { flow } = snapshot;
+    const step = stepOf(flow, this.nowMs, this.carrier.platform.settings);
+    apply(step, input);
+    settle(step);
+    advance(step, this.carrier.gates);
+    if (needsLedger(flow)) return false;
+    if (hasEnded(flow.status)) {
+      logEnding(flow);
+      this.ended.push(snapshot);
+      for (const effect of step.effects) this.afterArchive.push([effect, snapshot]);
+    } else {
+      const encoded = encodeSnapshot(snapshot);
+      this.live.push(...liveEntries(flow, encoded));
+      for (const effect of step.effects) this.carryOut(effect, snapshot, encoded);
+    }
+    return true;
+  }
+
+  private carryOut(effect: Effect, snapshot: Snapshot, encoded?: string): void {
+    const { platform, ledger } = this.carrier;
+    for (const outgoing of messagesFor(effect, snapshot, ledger.keys, encoded)) this.sent.add(platform.send(outgoing));
+  }
+
+  private park(addressed: Addressed, key?: string): void {
+    this.sent.add(this.carrier.platform.send(toLedger(addressed, key)));
+  }
+}

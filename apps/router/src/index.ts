@@ -1,0 +1,73 @@
+import { Module } from '@nestjs/common';
+import { ScheduleModule } from '@nestjs/schedule';
+import { TOPICS } from '#flows';
+import { forgetHosts, type Ledger } from '#ledger';
+import { BusServer, providing, startConsumer, type Platform, type Tier } from '#platform';
+import { poll } from '#support';
+import { Admission } from './admission.js';
+import { Archiver } from './archiver.js';
+import { Carrier } from './carrier.js';
+import { Claims } from './claims.js';
+import { Gates } from './gates.js';
+import { Leases } from './leases.js';
+import { Transitions } from './parked/transitions.js';
+import { Releases } from './releases.js';
+import { Replays } from './replays.js';
+import { Retention } from './retention.js';
+import { RouterController } from './router.controller.js';
+import { Routes } from './routes.js';
+import { Timers } from './timers.js';
+
+@Module({
+  imports: [ScheduleModule.forRoot()],
+  controllers: [RouterController],
+  providers: [
+    Admission,
+    Archiver,
+    Carrier,
+    Claims,
+    Gates,
+    Leases,
+    Releases,
+    Replays,
+    Retention,
+    Routes,
+    Timers,
+    Transitions,
+  ],
+})
+class RouterModule {}
+
+const STOP_WAIT_MS = 5000;
+
+export async function startRouter(platform: Platform, ledger: Ledger): Promise<Tier> {
+  await ledger.keysLoaded;
+  // The folder's lock proves that every earlier host is gone, so their runs need not wait out a lease.
+  if (!platform.environment.servers) await forgetHosts(ledger.db, 0);
+  const server = new BusServer(platform, {
+    group: 'router',
+    topics: {
+      events: [TOPICS.urgentEvents, TOPICS.events],
+      outcomes: [TOPICS.outcomes],
+      parked: [TOPICS.parked],
+      history: [TOPICS.history],
+      beats: [TOPICS.beats],
+    },
+    maxPending: 4000,
+  });
+  const app = await startConsumer(providing(RouterModule, [platform, ledger]), server);
+  const subscription = server.subscription!;
+  return {
+    get ready() {
+      return subscription.ready;
+    },
+    get alive() {
+      return subscription.alive;
+    },
+    async stop(hurry) {
+      subscription.pause();
+      await poll(STOP_WAIT_MS, () => app.get(RouterController).idle || undefined, hurry);
+      await app.close();
+    },
+  };
+}

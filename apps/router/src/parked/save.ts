@@ -1,0 +1,83 @@
+import { hasEnded } from '#events';
+import { isDeadLetter, MARK, marksOf, messagesFor, toLedger, wakeAtOf, type Flow, type Snapshot } from '#flows';
+import {
+  archive,
+  changeMarks,
+  deleteFlows,
+  insertFlows,
+  markedFlows,
+  updateFlows,
+  withdrawConfirmations,
+  type Mark,
+  type ParkedFlow,
+} from '#ledger';
+import type { Entry } from './entry.js';
+import type { TransactionContext } from './transaction.js';
+
+export interface Saved {
+  /** Flows that the ledger did not have before. */
+  arrived: Snapshot[];
+  ended: Flow[];
+  /** Flows that arrived or ended. */
+  changed: Flow[];
+  wakeInMs: number;
+}
+
+/** A cancelled flow keeps its row, which fences any copy of it that is still on the bus. */
+const staysParked = (flow: Flow): boolean =>
+  !hasEnded(flow.status) || isDeadLetter(flow) || flow.status === 'cancelled';
+
+const hasJustEnded = ({ flow, before }: Entry): boolean =>
+  hasEnded(flow.status) && (flow.status !== before?.status || flow.generation !== before.generation);
+
+export async function save(context: TransactionContext, entries: readonly Entry[], nowMs: number): Promise<Saved> {
+  const { sql, messages, keys } = context;
+  const inserted: ParkedFlow[] = [];
+  const updated: ParkedFlow[] = [];
+  const deleted: string[] = [];
+  const addedMarks: Mark[] = [];
+  const removedMarks: Mark[] = [];
+  let firstWakeAt = Infinity;
+
+  for (const entry of entries) {
+    const { flow, payload, before, step } = entry;
+    const { id } = flow;
+    const marks = marksOf(flow);
+    const added = [...marks].filter((mark) => !before?.marks.has(mark));
+    addedMarks.push(...added.map((mark) => ({ mark, id })));
+    for (const mark of before?.marks ?? []) if (!marks.has(mark)) removedMarks.push({ mark, id });
+    // An event that was being stored during this transaction saw no mark, so a new wait looks once more.
+    const wakeAt = added.some((mark) => mark.startsWith(MARK.watch)) ? nowMs : wakeAtOf(flow);
+    firstWakeAt = Math.min(firstWakeAt, wakeAt ?? Infinity);
+    if (staysParked(flow)) (before ? updated : inserted).push({ flow, payload, wakeAt });
+    else if (before) deleted.push(id);
+
+    for (const effect of step.effects) {
+      messages.push(...messagesFor(effect, entry, keys));
+      if (effect.kind !== 'cancelled') continue;
+      for (const child of await markedFlows(sql, MARK.ancestor + id))
+        messages.push(toLedger({ id: child, input: { kind: 'cancel' } }));
+    }
+  }
+
+  const ended = entries.filter(hasJustEnded);
+  await insertFlows(sql, inserted);
+  await updateFlows(sql, updated);
+  await deleteFlows(sql, deleted);
+  await changeMarks(sql, addedMarks, removedMarks);
+  await archive(sql, ended);
+  const to = { sql, messages, ids: keys.ids };
+  const idsOf = (some: readonly Entry[]): string[] => some.map(({ flow }) => flow.id);
+  await withdrawConfirmations(to, idsOf(ended.filter(({ flow }) => flow.status === 'cancelled')), true);
+  await withdrawConfirmations(
+    to,
+    idsOf(ended.filter(({ flow }) => flow.timeline.some(({ status }) => status === 'unconfirmed'))),
+    false,
+  );
+  return {
+    arrived: entries.filter(({ before }) => !before),
+    ended: ended.map(({ flow }) => flow),
+    changed: entries.filter((entry) => !entry.before || hasJustEnded(entry)).map(({ flow }) => flow),
+    wakeInMs: firstWakeAt - nowMs,
+  };
+}

@@ -1,0 +1,18 @@
+import type { Settings } from '#config';
+import type { Flow, Step } from '#flows';
+import { log } from '#support';
+
+export function stepOf(flow: Flow, nowMs: number, { maxRetryAfterMs }: Settings): Step {
+  return { flow, nowMs, random: Math.random(), maxRetryAfterMs, effects: [] };
+}
+
+/** Logs the endings that an operator would want to hear of. */
+export function logEnding({ status, event, runs, error }: Flow): void {
+  if (status !== 'dead' && status !== 'manual' && status !== 'dropped') return;
+  const run = runs.find(({ state }) => state === status);
+  const { eventId, correlationId } = event;
+  log.warn(
+    { eventId, correlationId, agent: run?.agent, code: (run?.error ?? error)?.code },
+    `An event ended as ${status}`,
+  );
+}

@@ -1,0 +1,67 @@
+import type { Lane } from '#flows';
+import type { Sql } from '#state';
+import { rowsOf } from './sql.js';
+
+export interface LaneEntry {
+  lane: Lane;
+  id: string;
+}
+
+const ENTRIES = rowsOf<LaneEntry>({
+  lane: ['text', ({ lane }) => lane.key],
+  place: ['bigint', ({ lane }) => lane.place],
+  event_id: ['text', ({ id }) => id],
+});
+const LANES = rowsOf<Lane>({ lane: ['text', ({ key }) => key], width: ['bigint', ({ width }) => width] });
+
+/** Lanes share this many locks, since PostgreSQL's lock table is small. */
+const LOCKS = 1024;
+
+/**
+ * Takes `leaving` out of their lanes and puts `joining` at the tails, in order, setting each one's `place`.
+ * The lock makes a run that joins as the head leaves visible to one of the two, so that it cannot be left waiting.
+ */
+export async function moveInLanes(
+  sql: Sql,
+  leaving: readonly LaneEntry[],
+  joining: readonly LaneEntry[],
+): Promise<void> {
+  if (leaving.length + joining.length === 0) return;
+  await sql.query(
+    `SELECT pg_advisory_xact_lock('lanes'::regclass::oid::int, lock) FROM (
+       SELECT DISTINCT hashtext(lane) & ${LOCKS - 1} AS lock FROM unnest($1::text[]) lane ORDER BY 1
+     ) locks`,
+    [[...leaving, ...joining].map(({ lane }) => lane.key)],
+  );
+  if (leaving.length > 0) {
+    await sql.query(
+      `DELETE FROM lanes USING ${ENTRIES.from} WHERE lanes.lane = given.lane AND lanes.place = given.place`,
+      ENTRIES.parameters(leaving),
+    );
+    for (const { lane } of leaving) lane.place = undefined;
+  }
+  if (joining.length > 0) {
+    const rows = await sql.query<{ place: number }>(
+      `INSERT INTO lanes (lane, event_id) SELECT lane, event_id FROM ${ENTRIES.from} ORDER BY n RETURNING place`,
+      ENTRIES.parameters(joining),
+    );
+    rows.sort((a, b) => a.place - b.place).forEach(({ place }, index) => (joining[index]!.lane.place = place));
+  }
+}
+
+export interface Front {
+  lane: string;
+  place: number;
+  id: string;
+}
+
+/** Whose turn it is in each lane. */
+export async function frontsOf(sql: Sql, lanes: readonly Lane[]): Promise<Front[]> {
+  if (lanes.length === 0) return [];
+  return sql.query<Front>(
+    `SELECT front.* FROM ${LANES.from}, LATERAL (
+       SELECT lane, place, event_id AS id FROM lanes WHERE lanes.lane = given.lane ORDER BY place LIMIT given.width
+     ) front`,
+    LANES.parameters([...new Map(lanes.map((lane) => [lane.key, lane])).values()]),
+  );
+}

@@ -1,0 +1,68 @@
+import type { Memo } from '#calls';
+import type { Sql } from '#state';
+import { rowsOf } from './sql.js';
+
+export interface RunRef {
+  id: string;
+  runKey: string;
+  generation?: number;
+}
+
+const MEMOS = rowsOf<{ run: RunRef; memo: Memo }>({
+  event_id: ['text', ({ run }) => run.id],
+  run_key: ['text', ({ run }) => run.runKey],
+  key: ['text', ({ memo }) => memo.key],
+  generation: ['bigint', ({ run }) => run.generation ?? 0],
+  kind: ['text', ({ memo }) => memo.kind],
+  value: ['text', ({ memo }) => memo.value],
+});
+
+/** The first value saved under a key stays, until a replay saves another. */
+export async function saveMemos(sql: Sql, saves: readonly { run: RunRef; memos: readonly Memo[] }[]): Promise<void> {
+  const rows = saves.flatMap(({ run, memos }) => memos.map((memo) => ({ run, memo })));
+  if (rows.length === 0) return;
+  await sql.query(
+    `INSERT INTO memos SELECT DISTINCT ON (event_id, run_key, key) ${MEMOS.names} FROM ${MEMOS.from}
+     ORDER BY event_id, run_key, key, n
+     ON CONFLICT (event_id, run_key, key) DO UPDATE SET generation = excluded.generation, kind = excluded.kind, value = excluded.value
+     WHERE excluded.generation > memos.generation`,
+    MEMOS.parameters(rows),
+  );
+}
+
+const RUNS = rowsOf<RunRef & { afterKey: string }>({
+  event_id: ['text', ({ id }) => id],
+  run_key: ['text', ({ runKey }) => runKey],
+  generation: ['bigint', ({ generation }) => generation ?? 0],
+  after_key: ['text', ({ afterKey }) => afterKey],
+});
+const MAX_PAGE_BYTES = 2 ** 20;
+
+export interface RecalledRow extends Omit<Memo, 'kind'> {
+  /** The place of its run in the request, from 1. */
+  n: number;
+  kind: Memo['kind'] | 'write' | 'unknown';
+  /** Rows of this run follow which did not fit. */
+  more: boolean;
+}
+
+/**
+ * A page, per run, of what earlier executions saved and wrote. After a replay, failures are tried afresh, and so are
+ * reads unless a write rests on them.
+ */
+export function recall(sql: Sql, runs: readonly (RunRef & { afterKey: string })[]): Promise<RecalledRow[]> {
+  const own = `scope = given.event_id AND run_key = given.run_key`;
+  return sql.query<RecalledRow>(
+    `SELECT n, key, kind, value, upto < total AS more FROM ${RUNS.from}, LATERAL (
+       SELECT *, sum(octet_length(value)) OVER (ORDER BY key) AS upto, sum(octet_length(value)) OVER () AS total FROM (
+         SELECT key, kind, value FROM memos WHERE event_id = given.event_id AND run_key = given.run_key
+           AND (generation = given.generation OR kind = 'step'
+                OR (kind = 'read' AND EXISTS (SELECT FROM effects WHERE ${own} AND state <> 'failed')))
+         UNION ALL
+         SELECT key, CASE state WHEN 'done' THEN 'write' ELSE 'unknown' END, coalesce(result, tool_id) FROM effects
+         WHERE ${own} AND state IN ('done', 'unknown', 'sending')
+       ) found WHERE key > coalesce(given.after_key, '')
+     ) page WHERE upto - octet_length(value) < ${MAX_PAGE_BYTES} ORDER BY n, key`,
+    RUNS.parameters(runs),
+  );
+}

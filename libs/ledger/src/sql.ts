@@ -1,0 +1,54 @@
+import type { Sql } from '#state';
+
+/** The database's clock, which is the one that every timer and lease goes by. */
+export const NOW_MS = `(extract(epoch FROM clock_timestamp()) * 1000)::bigint`;
+
+export async function readClock(sql: Sql): Promise<number> {
+  const [row] = await sql.query<{ now: number }>(`SELECT ${NOW_MS} AS now`);
+  return row!.now;
+}
+
+type Cell = string | number | undefined | null;
+type Columns<Row> = Record<string, [type: 'text' | 'bigint', cell: (row: Row) => Cell]>;
+
+export interface Rows<Row> {
+  /** The column names, in order. */
+  names: string;
+  /** A table expression named `given`, with a column `n` that numbers the rows from 1. */
+  from: string;
+  parameters(rows: readonly Row[]): string[];
+}
+
+/**
+ * Passes many rows to one statement, each column as one parameter with a line per row. Unlike an array literal this
+ * needs no escaping, which JSON would need much of. A cell must hold no newline, and an empty one arrives as NULL.
+ */
+export function rowsOf<Row>(columns: Columns<Row>, firstParameter = 1): Rows<Row> {
+  const specs = Object.values(columns);
+  const names = Object.keys(columns).join(', ');
+  const arrays = specs.map(([type], index) => `string_to_array($${firstParameter + index}, E'\\n', '')::${type}[]`);
+  return {
+    names,
+    from: `unnest(${arrays.join(', ')}) WITH ORDINALITY AS given(${names}, n)`,
+    parameters: (rows) => specs.map(([, cell]) => rows.map(cell).join('\n')),
+  };
+}
+
+/** Builds a WHERE clause from the conditions whose value is set. */
+export class Conditions {
+  readonly parameters: unknown[] = [];
+  private readonly clauses = ['true'];
+
+  add(value: unknown, clause: (placeholder: string) => string): this {
+    if (value !== undefined) this.clauses.push(clause(this.bind(value)));
+    return this;
+  }
+
+  bind(value: unknown): string {
+    return `$${this.parameters.push(value)}`;
+  }
+
+  toString(): string {
+    return this.clauses.join(' AND ');
+  }
+}

@@ -1,0 +1,86 @@
+import { createServer, type Server } from 'node:http';
+import { SetupError } from '#support';
+import type { Platform, Tier } from './platform.js';
+
+export interface Probe {
+  failure?: { code: string; detail: string };
+  checks: Record<string, boolean>;
+}
+
+/** The state of a whole process, whichever tiers it runs. */
+export class Health {
+  stopping = false;
+  private readonly tiers: Map<string, Tier | undefined>;
+
+  constructor(
+    private readonly platform: Platform,
+    tierNames: readonly string[],
+    private readonly ledger: { readonly available: boolean } | undefined,
+  ) {
+    this.tiers = new Map(tierNames.map((name) => [name, undefined]));
+  }
+
+  started(name: string, tier: Tier): void {
+    this.tiers.set(name, tier);
+  }
+
+  /** Redis and the ledger are reported but fail neither probe, since work goes on without them. */
+  probe(path: '/healthz' | '/readyz'): Probe {
+    const { bus, hot, inbox } = this.platform;
+    const tiers = [...this.tiers];
+    const needed: [string, boolean][] =
+      path === '/healthz'
+        ? [
+            ['inbox', inbox.subscription.alive],
+            ...tiers.map(([name, tier]): [string, boolean] => [name, this.stopping || (tier?.alive ?? true)]),
+          ]
+        : [
+            ['running', !this.stopping],
+            ['bus', bus.available && inbox.subscription.ready],
+            ...tiers.map(([name, tier]): [string, boolean] => [name, tier?.ready ?? false]),
+          ];
+    const checks = {
+      ...Object.fromEntries(needed),
+      hotState: hot.available,
+      ...(this.ledger && { ledger: this.ledger.available }),
+    };
+    const failing = needed.flatMap(([name, passes]) => (passes ? [] : name)).join(', ');
+    if (!failing) return { checks };
+    return {
+      checks,
+      failure:
+        path === '/healthz'
+          ? { code: 'NOT_ALIVE', detail: `Stopped for good: ${failing}.` }
+          : { code: 'NOT_READY', detail: `Not ready: ${failing}.` },
+    };
+  }
+}
+
+/** The probes of a process that has no gateway to serve them. */
+export async function serveHealth(health: Health, host: string, port: number): Promise<Server> {
+  const server = createServer((request, response) => {
+    const path = request.url!.split('?')[0];
+    const { failure, checks } =
+      path === '/healthz' || path === '/readyz'
+        ? health.probe(path)
+        : { failure: { code: 'NOT_FOUND', detail: 'This process has no gateway.' }, checks: undefined };
+    const status = !failure ? 200 : checks ? 503 : 404;
+    response.writeHead(status, { 'content-type': failure ? 'application/problem+json' : 'application/json' });
+    response.end(
+      JSON.stringify(failure ? { type: 'about:blank', status, ...failure, checks } : { status: 'ok', checks }),
+    );
+  });
+  await new Promise<void>((resolve, reject) =>
+    server.once('error', (error) => reject(listenFailure(error, host, port))).listen(port, host, resolve),
+  );
+  return server;
+}
+
+export function listenFailure(error: unknown, host: string, port: number): Error {
+  const { code, syscall } = error as NodeJS.ErrnoException;
+  if (syscall !== 'listen' && syscall !== 'getaddrinfo') return error as Error;
+  const cause = code === 'EADDRINUSE' ? 'it is in use' : code;
+  return new SetupError(
+    `Cannot listen on ${host}:${port}: ${cause}. Choose another with --port, REACH_PORT or REACH_HOST.`,
+  );
+}

@@ -1,0 +1,22 @@
+import { digest } from '#json';
+
+/** The hot state's keys that more than one tier uses. */
+export const HOT = {
+  /** The snapshot of a flow that the bus owns. */
+  live: (id: string): string => `live:${id}`,
+  /** The generated id behind a sender's own. */
+  alias: (eventId: string): string => `alias:${digest(eventId)}`,
+  cancelled: (id: string): string => `cancelled:${id}`,
+  /** The paused gates, as a JSON list, which routers copy from the ledger. */
+  paused: 'paused',
+  /** Set while a tool's breaker is open or its one probe is out. */
+  breaker: (toolId: string): string => `breaker:${toolId}`,
+  /** Why a tool's health probe fails. */
+  down: (toolId: string): string => `down:${toolId}`,
+};
+
+/** How long a flow may sit in a queue before its record falls back to `accepted`. */
+export const LIVE_TTL_MS = 86_400_000;
+
+/** Routers renew the list every second. */
+export const PAUSED_TTL_MS = 30_000;

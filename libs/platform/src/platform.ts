@@ -1,0 +1,87 @@
+import { setMaxListeners } from 'node:events';
+import type { Bus, Delivery } from '#bus';
+import type { Environment, Project, Settings } from '#config';
+import { IdMaker } from '#events';
+import { setAside, TOPICS, type Outgoing, type Topic } from '#flows';
+import type { HotState } from '#state';
+import { log, messageOf, reportFailure } from '#support';
+import { Inbox } from './inbox.js';
+
+/** One running tier. */
+export interface Tier {
+  /** It can do its work now. */
+  readonly ready: boolean;
+  /** False once only a restart will help. */
+  readonly alive: boolean;
+  /** Takes no new work and finishes what it has; once `hurry` aborts, hands that back instead. */
+  stop(hurry: AbortSignal): Promise<void>;
+}
+
+const TRANSIENT = new Set(Object.values<Topic>(TOPICS).flatMap(({ name, transient }) => (transient ? [name] : [])));
+
+/** What every tier in a process shares. It holds no credentials of tools and no ledger. */
+export class Platform {
+  readonly inbox: Inbox;
+  /** For events that nobody looks up by a generated id, so no signing key is needed. */
+  readonly ids = new IdMaker();
+  /** Agents that this process hosts, which its router need not wait to hear from. */
+  readonly localAgents = new Set<string>();
+
+  constructor(
+    readonly project: Project,
+    readonly environment: Environment,
+    readonly bus: Bus,
+    readonly hot: HotState,
+    /** Aborts when the process stops waiting for servers. */
+    readonly closing: AbortSignal,
+  ) {
+    this.inbox = new Inbox(bus);
+    setMaxListeners(0, closing);
+  }
+
+  get settings(): Settings {
+    return this.project.settings;
+  }
+
+  send({ topic, message, key }: Outgoing): Promise<void> {
+    return this.bus.publish(topic, message, key);
+  }
+
+  /** For a message whose loss something else makes good. */
+  hint(outgoing: Outgoing): void {
+    this.inBackground('send a message', this.send(outgoing));
+  }
+
+  inBackground(what: string, work: Promise<unknown>): void {
+    work.catch((error: unknown) => this.closing.aborted || reportFailure(what, error));
+  }
+
+  /** The deliveries that can be decoded, with their values. The others are set aside, and their partition moves on. */
+  decode<T>(deliveries: readonly Delivery[], decode: (message: string) => T): [T, Delivery][] {
+    const decoded: [T, Delivery][] = [];
+    for (const delivery of deliveries) {
+      try {
+        if (delivery.undecodable) throw new TypeError('It is not in the format of the bus.');
+        decoded.push([decode(delivery.message), delivery]);
+      } catch (error) {
+        this.setAside(delivery, error);
+      }
+    }
+    return decoded;
+  }
+
+  setAside(delivery: Delivery, error: unknown): void {
+    const { topic, position, undecodable, message } = delivery;
+    log.error({ topic, position, cause: (error as Error).name }, 'A record could not be handled');
+    if (TRANSIENT.has(topic)) return delivery.ack();
+    const letter = setAside(
+      this.ids.next(),
+      { topic, position, bytes: undecodable ?? Buffer.from(message) },
+      messageOf(error),
+    );
+    this.inBackground(
+      'set a record aside',
+      this.send(letter).then(() => delivery.ack()),
+    );
+  }
+}
