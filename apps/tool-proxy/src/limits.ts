@@ -1,0 +1,81 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { Platform } from '#platform';
+import { deferred, sleep, within, type Deferred } from '#support';
+import type { Tool } from '#tools';
+import type { Withdrawal } from './incoming.js';
+
+export interface Permit {
+  waited: boolean;
+  leave(): void;
+}
+
+/** A call waits here this long at most. Beyond that its run is parked, and frees its slot. */
+const MAX_TURN_WAIT_MS = 2000;
+const MAX_SLOT_WAIT_MS = 5000;
+/** Another replica's freed slot is noticed within this; this replica's own, at once. */
+const SLOT_POLL_MS = 20;
+/** A dead replica's slots free themselves after this. A live one renews its own. */
+const SLOT_TTL_MS = 9000;
+const UNLIMITED: Permit = { waited: false, leave: () => undefined };
+
+/** Rate and concurrency limits, across all replicas. */
+@Injectable()
+export class Limits {
+  /** Per tool: the end of this replica's queue for a slot, and what wakes its head. */
+  private readonly queues = new Map<string, { last: Promise<unknown>; length: number; freed?: Deferred<void> }>();
+
+  constructor(private readonly platform: Platform) {}
+
+  async enter({ config }: Tool, withdrawal: Withdrawal): Promise<Permit | { laterMs: number }> {
+    const { toolId, maxConcurrency, rateLimitPerSec } = config;
+    const slot = maxConcurrency === undefined ? UNLIMITED : await this.takeSlot(toolId, maxConcurrency, withdrawal);
+    if (!slot) return { laterMs: Math.round(MAX_SLOT_WAIT_MS * Math.random()) };
+    if (rateLimitPerSec === undefined) return slot;
+
+    const { hot } = this.platform;
+    const intervalMs = 1000 / rateLimitPerSec;
+    const turn = await hot.takeTurn(`rate:${toolId}`, intervalMs, MAX_TURN_WAIT_MS);
+    if (turn.taken) {
+      if (turn.waitMs > 0) await sleep(turn.waitMs, withdrawal.signal);
+      return { waited: slot.waited || turn.waitMs > 0, leave: slot.leave };
+    }
+    slot.leave();
+    // A second line spreads the times at which parked runs come back, so that they do not all return at once.
+    const { waitMs } = await hot.takeTurn(`rate-queue:${toolId}`, intervalMs, 2 ** 40);
+    return { laterMs: Math.ceil(waitMs + turn.waitMs - MAX_TURN_WAIT_MS / 2) };
+  }
+
+  private async takeSlot(toolId: string, limit: number, withdrawal: Withdrawal): Promise<Permit | undefined> {
+    const { hot } = this.platform;
+    const [key, holder] = [`slots:${toolId}`, randomUUID()];
+    const queue = this.queues.get(toolId) ?? { last: Promise.resolve(), length: 0 };
+    this.queues.set(toolId, queue);
+    const take = (): Promise<boolean> => hot.takeSlot(key, holder, limit, SLOT_TTL_MS);
+
+    const waited = queue.length > 0 || !(await take());
+    if (waited) {
+      const givesUpAt = performance.now() + MAX_SLOT_WAIT_MS;
+      queue.length++;
+      const taken = queue.last.then(async () => {
+        while (!withdrawal.withdrawn && performance.now() < givesUpAt) {
+          const { promise } = (queue.freed = deferred());
+          if (await take()) return true;
+          await within(SLOT_POLL_MS, promise);
+        }
+        return false;
+      });
+      queue.last = taken;
+      if (!(await taken.finally(() => queue.length--))) return undefined;
+    }
+    const renewal = setInterval(() => void take(), SLOT_TTL_MS / 3).unref();
+    return {
+      waited,
+      leave() {
+        clearInterval(renewal);
+        void hot.freeSlot(key, holder);
+        queue.freed?.resolve();
+      },
+    };
+  }
+}

@@ -1,0 +1,164 @@
+import { setMaxListeners } from 'node:events';
+import { Injectable } from '@nestjs/common';
+import { outOfTime, writeDoesNotFit } from '#budgets';
+import type { Answered } from '#calls';
+import { permanent, type ReachError } from '#events';
+import { gateOf, toFeed } from '#flows';
+import { parseVerbatim } from '#json';
+import { GateWatch, Platform } from '#platform';
+import { log, within } from '#support';
+import type { PreparedCall, SendResult, Tool } from '#tools';
+import { Breakers } from './breakers.js';
+import { Catalogue } from './catalogue.js';
+import { Confirmations } from './confirmations.js';
+import { failure, type IncomingCall } from './incoming.js';
+import { Limits } from './limits.js';
+import { policyOf, type Demands } from './policy.js';
+import { Spending } from './spending.js';
+import { Tools } from './tools.js';
+import { Writes, type Sending } from './writes.js';
+
+/** A call that has passed every check which needs no state. */
+export interface CheckedCall extends IncomingCall {
+  tool: Tool;
+  prepared: PreparedCall;
+  demands: Demands;
+}
+
+const REFUSALS = new Set(['TOOL_NOT_REGISTERED', 'TOOL_FORBIDDEN', 'TOOL_DISABLED']);
+/** A write is never cut off: its outcome would be unknown. */
+const NEVER = new AbortController().signal;
+setMaxListeners(0, NEVER);
+
+/** Takes one call through the tool's contract, cheapest guard first. Nothing is sent until all have passed. */
+@Injectable()
+export class ToolCalls {
+  private readonly gates: GateWatch;
+
+  constructor(
+    private readonly platform: Platform,
+    private readonly tools: Tools,
+    private readonly catalogue: Catalogue,
+    private readonly confirmations: Confirmations,
+    private readonly breakers: Breakers,
+    private readonly limits: Limits,
+    private readonly spending: Spending,
+    private readonly writes: Writes,
+  ) {
+    this.gates = new GateWatch(platform.hot, () => []);
+  }
+
+  async serve(call: IncomingCall): Promise<Answered> {
+    const { request, grant } = call;
+    const startedAt = performance.now();
+    const tool = await this.resolve(call);
+    const discoveryMs = performance.now() - startedAt;
+    const answered = 'code' in tool ? failure(tool) : await this.check(call, tool, discoveryMs);
+    const { reply } = answered;
+    if (reply.kind !== 'result') return answered;
+    reply.costMs += discoveryMs;
+    if (!('code' in tool)) reply.effect = tool.effect;
+    if (reply.error && REFUSALS.has(reply.error.code)) {
+      const { code, message } = reply.error;
+      log.warn(
+        { eventId: request.subject.eventId, agent: grant.agent, toolId: request.toolId, code },
+        `Refused a call: ${message}`,
+      );
+    }
+    return answered;
+  }
+
+  /** Only a tool that a server offers can take time to find, and that time is the run's. */
+  private async resolve({ request: { toolId, time } }: IncomingCall): Promise<Tool | ReachError> {
+    const resolving = this.tools.registry.resolve(toolId);
+    if (!this.catalogue.mayBeDiscovered(toolId)) return resolving;
+    const found = await within(Math.min(time.leftMs, 2 ** 31 - 1), resolving);
+    return found ?? outOfTime({ ...time, leftMs: 0 }, { stage: 'discover', toolId });
+  }
+
+  private async check(call: IncomingCall, tool: Tool, discoveryMs: number): Promise<Answered> {
+    const { request, grant } = call;
+    const { id: toolId, config } = tool;
+    if (config.agents && !config.agents.includes(grant.agent)) {
+      return failure(
+        permanent('TOOL_FORBIDDEN', `Agent "${grant.agent}" may not call ${toolId}.`, { stage: 'admit', toolId }),
+      );
+    }
+    const policy = policyOf(tool);
+    if (policy.usesEvent && request.event === undefined) return { reply: { kind: 'needs-event' } };
+    const args = parseVerbatim(call.args);
+    const event = policy.usesEvent ? parseVerbatim(request.event!) : undefined;
+    const prepared = tool.prepare(args, event);
+    if ('code' in prepared) return failure(prepared);
+    const demands = policy.demandsOf(args, event);
+    if ('code' in demands) return failure(demands);
+
+    const checked = { ...call, tool, prepared, demands };
+    const unconfirmed = demands.confirm && !call.approved ? await this.confirmations.require(checked) : undefined;
+    if (unconfirmed) return unconfirmed;
+    request.time.leftMs -= discoveryMs;
+    const tooLate = tool.effect === 'write' ? writeDoesNotFit(request.time, toolId, tool.timeoutMs) : undefined;
+    return tooLate ? failure(tooLate) : this.guard(checked);
+  }
+
+  private async guard(call: CheckedCall): Promise<Answered> {
+    const { tool, withdrawal } = call;
+    const gate = gateOf('tool', tool.config.toolId);
+    const [repeated, state] = await Promise.all([
+      this.spending.earlierFailure(call),
+      this.breakers.read(tool),
+      this.gates.refresh(),
+    ]);
+    if (repeated) return failure(repeated);
+    if (this.gates.isPaused(gate)) return { reply: { kind: 'paused', gate } };
+    if (state.open) return failure(this.breakers.refusal(tool), { gate });
+
+    const permit = await this.limits.enter(tool, withdrawal);
+    if ('laterMs' in permit) return { reply: { kind: 'later', ms: permit.laterMs } };
+    try {
+      const pass = await this.breakers.pass(tool, permit.waited ? await this.breakers.read(tool) : state);
+      if (!pass) return failure(this.breakers.refusal(tool), { gate });
+      let sent: SendResult | undefined;
+      try {
+        const send: Sending = async (token) => (sent = await this.send(call, token));
+        const answered = await this.spending.within(call, () =>
+          tool.effect === 'write' ? this.writes.perform(call, send) : read(call, send),
+        );
+        if (sent) await this.spending.noteFailure(call, answered);
+        return answered;
+      } finally {
+        await this.breakers.report(tool, pass, withdrawal.withdrawn && tool.effect === 'read' ? undefined : sent);
+      }
+    } finally {
+      permit.leave();
+    }
+  }
+
+  private async send(
+    { tool, prepared, request, grant, withdrawal }: CheckedCall,
+    token: string | undefined,
+  ): Promise<SendResult & { costMs: number }> {
+    const { eventId, correlationId } = request.subject;
+    const chunk = { eventId, correlationId, agent: grant.agent, toolId: tool.id };
+    const startedAt = performance.now();
+    const result = await prepared.send({
+      token,
+      timeoutMs: Math.max(1, Math.min(tool.timeoutMs, Math.floor(request.time.leftMs))),
+      signal: tool.effect === 'write' ? NEVER : withdrawal.signal,
+      correlationId,
+      onChunk: (text) => this.platform.hint(toFeed(chunk, JSON.stringify(text))),
+    });
+    const costMs = performance.now() - startedAt;
+    if (result.ok) this.catalogue.observe(tool.id, costMs);
+    return { ...result, costMs };
+  }
+}
+
+async function read({ withdrawal }: CheckedCall, send: Sending): Promise<Answered> {
+  if (withdrawal.withdrawn) return { reply: { kind: 'fenced' } };
+  const sent = await send(undefined);
+  const { costMs, usage } = sent;
+  return sent.ok
+    ? { reply: { kind: 'result', costMs, usage }, body: sent.data }
+    : failure(sent.error, { costMs, usage });
+}
