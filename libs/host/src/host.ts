@@ -1,0 +1,181 @@
+import { LRUCache } from 'lru-cache';
+import type { Delivery } from '#bus';
+import { declaredTool, type ExecutorInfo } from '#config';
+import { PRIORITIES, type Priority } from '#events';
+import { BEATS_PER_LEASE, decodeTask, gateOf, taskTopics, toBeats, type Notice, type Topic } from '#flows';
+import { GateWatch, ProxyClient, type Platform } from '#platform';
+import { Loop, poll } from '#support';
+import { AgentQueue } from './agent-queue.js';
+import { Execution, nameOfDispatch } from './execution.js';
+import type { Runner } from './runner.js';
+
+export const DEFAULT_CONCURRENCY = 100;
+const SWEEP_MS = 50;
+
+export interface HostedAgent {
+  info: ExecutorInfo;
+  runner: Runner;
+}
+
+export interface Agent extends HostedAgent {
+  queue: AgentQueue<Delivery>;
+  /** The gates of the tools that it depends on. */
+  toolGates: string[];
+}
+
+/** Takes agents' tasks and runs each within its limits. It has no credentials and no ledger: only the bus and hot state. */
+export class Host {
+  readonly proxy: ProxyClient;
+  readonly gates: GateWatch;
+  readonly agents = new Map<string, Agent>();
+  /** What this host has learned of tools from the proxy's replies. */
+  readonly tools = { reads: new Set<string>(), needEvent: new Set<string>() };
+  readonly cancelled = new LRUCache<string, true>({ max: 10_000 });
+  private readonly byTopic = new Map<string, [Agent, Priority]>();
+  private readonly executions = new Map<string, Execution>();
+  private readonly reports = new Set<Promise<unknown>>();
+  private readonly runners: Runner[];
+  private sweeper: NodeJS.Timeout | undefined;
+  private sweptAt = 0;
+  private draining = false;
+  private readonly beats = new Loop('send a heartbeat', async () => {
+    const { bus, inbox, settings } = this.platform;
+    if (!bus.available || !inbox.subscription.ready) return SWEEP_MS;
+    this.platform.hint(toBeats({ host: this.address, agents: this.draining ? [] : [...this.agents.keys()] }));
+    return settings.leaseMs / BEATS_PER_LEASE;
+  });
+
+  constructor(
+    readonly platform: Platform,
+    hosted: readonly HostedAgent[],
+  ) {
+    const entryIds = new Set<string>();
+    for (const { info, runner } of hosted) {
+      const { concurrency = info.concurrency ?? DEFAULT_CONCURRENCY, reservedHigh } =
+        platform.settings.agents[info.name] ?? {};
+      const tools = (info.tools ?? []).map((toolId) => declaredTool(platform.project.tools, toolId)?.entryId ?? toolId);
+      for (const entryId of tools) entryIds.add(entryId);
+      const agent = {
+        info,
+        runner,
+        queue: new AgentQueue<Delivery>(concurrency, reservedHigh),
+        toolGates: tools.map((id) => gateOf('tool', id)),
+      };
+      this.agents.set(info.name, agent);
+      for (const priority of PRIORITIES) this.byTopic.set(taskTopics(info.name)[priority].name, [agent, priority]);
+    }
+    this.runners = [...new Set(hosted.map(({ runner }) => runner))];
+    this.gates = new GateWatch(platform.hot, () => [...entryIds]);
+    this.proxy = new ProxyClient(platform, (notice) => this.notice(notice));
+    platform.inbox.onSignal((signal) => signal.kind === 'cancelled' && this.cancel(signal.id));
+    this.beats.start();
+  }
+
+  get address(): string {
+    return this.proxy.address;
+  }
+
+  get topics(): Topic[] {
+    return [...this.agents.keys()].flatMap((agent) => Object.values(taskTopics(agent)));
+  }
+
+  /** Enough for every slot to be filled, with the next tasks at hand. */
+  get maxPending(): number {
+    return Math.max(2000, ...[...this.agents.values()].map(({ queue }) => 2 * queue.concurrency));
+  }
+
+  /** Takes one topic's batch. */
+  take(deliveries: readonly Delivery[]): void {
+    const [agent, priority] = this.byTopic.get(deliveries[0]!.topic)!;
+    for (const delivery of deliveries) agent.queue.add(priority, delivery);
+    this.fill(agent);
+  }
+
+  /** Starts tasks while the agent has slots. */
+  fill(agent: Agent): void {
+    for (let next; !this.draining && (next = agent.queue.next());) {
+      if (!this.start(agent, ...next)) agent.queue.free(next[1]);
+    }
+  }
+
+  /** Called once by each execution. Its slot is free at once; the host outlives `reported`. */
+  finished(execution: Execution, reported: Promise<unknown>): void {
+    const { agent, task } = execution;
+    this.executions.delete(execution.name);
+    if (!this.reports.has(reported)) {
+      this.reports.add(reported);
+      this.platform.inBackground(
+        'report an outcome',
+        reported.finally(() => this.reports.delete(reported)),
+      );
+    }
+    agent.queue.free(task.flow.event.priority);
+    // Later, so that a run of tasks which end without starting does not recurse.
+    queueMicrotask(() => this.fill(agent));
+  }
+
+  /**
+   * Starts nothing more. Once every run has ended or has a lease, `leave` gives up the partitions, so that other hosts
+   * get the rest of the queue and no second copy of a long run. Runs still going when `hurry` aborts are handed back.
+   */
+  async drain(hurry: AbortSignal, leave: () => Promise<void>): Promise<void> {
+    const until = (limitMs: number, done: () => boolean, signal?: AbortSignal): Promise<unknown> =>
+      poll(limitMs, () => done() || undefined, signal);
+    const { drainMs } = this.platform.settings;
+    this.draining = true;
+    this.beats.wake();
+    await until(
+      drainMs,
+      () => this.reports.size === 0 && [...this.executions.values()].every(({ offsetFreed }) => offsetFreed),
+      hurry,
+    );
+    if (!hurry.aborted) await leave();
+    await until(drainMs, () => this.executions.size === 0, hurry);
+    for (const execution of this.executions.values()) execution.handBack();
+    await until(3000, () => this.reports.size === 0);
+    await Promise.all([leave(), this.beats.stop(), ...this.runners.map((runner) => runner.close())]);
+    clearInterval(this.sweeper);
+  }
+
+  private start(agent: Agent, delivery: Delivery, priority: Priority): boolean {
+    if (delivery.revoked) return false;
+    const [[task] = []] = this.platform.decode([delivery], decodeTask);
+    if (!task) return false;
+    task.flow.event.priority = priority;
+    const name = nameOfDispatch(task.flow.id, task.run, task.flow.runs[task.run]!.epoch);
+    const twin = this.executions.get(name);
+    if (twin) {
+      twin.adopt(delivery);
+      return false;
+    }
+    const execution = new Execution(this, agent, task, delivery, name);
+    this.executions.set(name, execution);
+    if (!this.sweeper) {
+      this.sweptAt = performance.now();
+      this.sweeper = setInterval(() => this.sweep(), SWEEP_MS);
+    }
+    execution.begin();
+    return true;
+  }
+
+  /** One timer for all timeouts and leases, and none when idle. */
+  private sweep(): void {
+    const nowMs = performance.now();
+    const watching = this.runners.filter((runner) => runner.watch?.(nowMs - this.sweptAt)).length > 0;
+    this.sweptAt = nowMs;
+    for (const execution of this.executions.values()) execution.check(nowMs);
+    if (this.executions.size === 0 && !watching) this.sweeper = void clearInterval(this.sweeper);
+  }
+
+  private notice(notice: Notice): void {
+    if (notice.kind === 'settled') return;
+    const execution = this.executions.get(nameOfDispatch(notice.id, notice.run, notice.epoch));
+    if (notice.kind === 'start') execution?.permit();
+    else execution?.handBack();
+  }
+
+  private cancel(id: string): void {
+    this.cancelled.set(id, true);
+    for (const execution of this.executions.values()) if (execution.family.includes(id)) execution.cancel();
+  }
+}

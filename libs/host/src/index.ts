@@ -1,0 +1,4 @@
+export * from './host.js';
+export * from './inline.js';
+export type * from './runner.js';
+export * from './threads/pool.js';

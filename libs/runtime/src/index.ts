@@ -1,0 +1,4 @@
+export * from './current.js';
+export * from './executors.js';
+export type * from './protocol.js';
+export * from './runtime.js';

@@ -1,0 +1,3 @@
+export type { Priority, ReachError, ReachEvent } from '#events';
+export { ReachClient, type ReachClientOptions } from './client.js';
+export type * from './types.js';
