@@ -1,0 +1,67 @@
+import {
+  applyDecorators,
+  createParamDecorator,
+  HttpCode,
+  Injectable,
+  RequestMapping,
+  RequestMethod,
+  SetMetadata,
+  type CanActivate,
+  type ExecutionContext,
+} from '@nestjs/common';
+import type { Shape } from '#config';
+import { requireScope, type Scope } from './api-keys.js';
+import { bodyOf, queryOf, requestOf } from './input.js';
+
+/** All that is said of an endpoint: routing, permission, validation and the OpenAPI document come from this. */
+export interface Operation {
+  method: 'GET' | 'POST' | 'PUT' | 'DELETE';
+  path: string;
+  summary: string;
+  /** Any one of them will do. Empty for an endpoint outside /v1, which needs no key. */
+  scopes: Scope[];
+  /** A one-call token for the confirmation in the path will do as well. */
+  token?: true;
+  query?: Shape;
+  /** A shape, or for a route that validates by itself, a JSON Schema by media type. */
+  body?: Shape | Record<string, object>;
+  /** The first is the usual one. */
+  responses: [status: number, description: string, schema?: object][];
+}
+
+export const OPERATIONS: Operation[] = [];
+const OPERATION = Symbol('operation');
+
+export function documented(operation: Operation): Operation {
+  OPERATIONS.push(operation);
+  return operation;
+}
+
+export function Endpoint(operation: Operation): MethodDecorator {
+  const { method, path, responses } = documented(operation);
+  return applyDecorators(
+    RequestMapping({ method: RequestMethod[method], path }),
+    HttpCode(responses[0]![0]),
+    SetMetadata(OPERATION, operation),
+  );
+}
+
+const operationOf = (context: ExecutionContext): Operation =>
+  Reflect.getMetadata(OPERATION, context.getHandler()) as Operation;
+
+/** The body or the query, whichever the endpoint declares, checked against its shape. */
+export const Input = createParamDecorator((_data: unknown, context) => {
+  const { body, query } = operationOf(context);
+  return body ? bodyOf(body as Shape, requestOf(context)) : queryOf(query!, requestOf(context));
+});
+
+@Injectable()
+export class ScopeGuard implements CanActivate {
+  canActivate(context: ExecutionContext): boolean {
+    const { path, scopes, token } = operationOf(context);
+    if (!path.startsWith('/v1')) return true;
+    const { principal, params } = requestOf(context);
+    if (!token || principal.confirmationId !== (params as { id: string }).id) requireScope(principal, ...scopes);
+    return true;
+  }
+}

@@ -1,0 +1,78 @@
+import { Module } from '@nestjs/common';
+import { APP_FILTER, APP_GUARD, NestFactory } from '@nestjs/core';
+import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { Ledger } from '#ledger';
+import { listenFailure, NEST_OPTIONS, providing, type Health, type Platform, type Tier } from '#platform';
+import { within } from '#support';
+import { EventsController } from './events/events.controller.js';
+import { IngestRoutes } from './events/ingest.routes.js';
+import { Intake } from './events/intake.js';
+import { Records } from './events/records.js';
+import { Waiters } from './events/waiters.js';
+import { AdminKey, ApiKeys } from './http/api-keys.js';
+import { ScopeGuard } from './http/endpoint.js';
+import { ProblemFilter } from './http/problem.js';
+import { serverOptions, setUpServer } from './http/server.js';
+import { AgentsController } from './operate/agents.controller.js';
+import { ConfirmationsController } from './operate/confirmations.controller.js';
+import { DeadLettersController } from './operate/dead-letters.controller.js';
+import { DeadLetters } from './operate/dead-letters.js';
+import { PausesController } from './operate/pauses.controller.js';
+import { ToolsController } from './operate/tools.controller.js';
+import { StatusController } from './status.controller.js';
+
+@Module({
+  controllers: [
+    AgentsController,
+    ConfirmationsController,
+    DeadLettersController,
+    EventsController,
+    PausesController,
+    StatusController,
+    ToolsController,
+  ],
+  providers: [
+    ApiKeys,
+    DeadLetters,
+    IngestRoutes,
+    Intake,
+    Records,
+    Waiters,
+    { provide: APP_FILTER, useClass: ProblemFilter },
+    { provide: APP_GUARD, useClass: ScopeGuard },
+  ],
+})
+class GatewayModule {}
+
+const STOP_WAIT_MS = 10_000;
+
+export async function startGateway(
+  platform: Platform,
+  ledger: Ledger,
+  health: Health,
+  adminKey: string,
+): Promise<Tier & { port: number }> {
+  const adapter = new FastifyAdapter(serverOptions());
+  const module = providing(GatewayModule, [platform, ledger, health, new AdminKey(adminKey)]);
+  const app = await NestFactory.create<NestFastifyApplication>(module, adapter, { ...NEST_OPTIONS, bodyParser: false });
+  setUpServer(adapter.getInstance(), app.get(ApiKeys));
+  const { host, port } = platform.environment;
+  const server = await app
+    .listen(port, host)
+    .catch((error: unknown) => Promise.reject(listenFailure(error, host, port)));
+  return {
+    port: (server.address() as { port: number }).port,
+    get ready() {
+      return ledger.hasKeys;
+    },
+    alive: true,
+    async stop() {
+      app.get(Waiters).dismissAll();
+      // A connection that was busy when the server closed would otherwise be kept alive for over a minute.
+      const closer = setInterval(() => server.closeIdleConnections(), 50);
+      await within(STOP_WAIT_MS, app.close());
+      clearInterval(closer);
+      server.closeAllConnections();
+    },
+  };
+}

@@ -1,0 +1,81 @@
+import { Controller, Param } from '@nestjs/common';
+import { didYouMean } from '#config';
+import { gateOf, indexKey, toAll, type GateKind } from '#flows';
+import { audit, Ledger, liveHosts, pausedGates, setPaused } from '#ledger';
+import { HOT, PAUSED_TTL_MS, Platform } from '#platform';
+import type { Principal } from '../http/api-keys.js';
+import { Endpoint, type Operation } from '../http/endpoint.js';
+import { Caller } from '../http/input.js';
+import { Problem } from '../http/problem.js';
+import { object, TEXT } from '../http/schemas.js';
+import { agentNames } from './agent-names.js';
+
+const change = (kind: GateKind, verb: 'pause' | 'resume'): Operation => ({
+  method: 'POST',
+  path: `/v1/${kind}s/:id/${verb}`,
+  summary:
+    verb === 'pause' ? `Hold the ${kind}'s work, at no cost in attempts` : `Let the ${kind}'s held work go, gradually`,
+  scopes: ['operate'],
+  responses: [[200, 'Its state.', object({ id: TEXT, paused: { type: 'boolean' } }, ['id', 'paused'])]],
+});
+
+@Controller()
+export class PausesController {
+  constructor(
+    private readonly platform: Platform,
+    private readonly ledger: Ledger,
+  ) {}
+
+  @Endpoint(change('agent', 'pause'))
+  pauseAgent(@Caller() caller: Principal, @Param('id') id: string): Promise<object> {
+    return this.set(caller, 'agent', id, true);
+  }
+
+  @Endpoint(change('agent', 'resume'))
+  resumeAgent(@Caller() caller: Principal, @Param('id') id: string): Promise<object> {
+    return this.set(caller, 'agent', id, false);
+  }
+
+  @Endpoint(change('route', 'pause'))
+  pauseRoute(@Caller() caller: Principal, @Param('id') id: string): Promise<object> {
+    return this.set(caller, 'route', id, true);
+  }
+
+  @Endpoint(change('route', 'resume'))
+  resumeRoute(@Caller() caller: Principal, @Param('id') id: string): Promise<object> {
+    return this.set(caller, 'route', id, false);
+  }
+
+  @Endpoint(change('tool', 'pause'))
+  pauseTool(@Caller() caller: Principal, @Param('id') id: string): Promise<object> {
+    return this.set(caller, 'tool', id, true);
+  }
+
+  @Endpoint(change('tool', 'resume'))
+  resumeTool(@Caller() caller: Principal, @Param('id') id: string): Promise<object> {
+    return this.set(caller, 'tool', id, false);
+  }
+
+  private async set(caller: Principal, kind: GateKind, id: string, paused: boolean): Promise<object> {
+    const gate = gateOf(kind, id);
+    const names = await this.namesOf(kind);
+    // Something that has left the config can still be resumed.
+    if (!names.includes(id) && !(await pausedGates(this.ledger.db)).has(gate)) {
+      throw new Problem(404, 'NOT_FOUND', `There is no ${kind} "${indexKey(id)}"${didYouMean(id, names) || '.'}`);
+    }
+    const all = await this.ledger.transact(async (sql, messages) => {
+      await setPaused(sql, gate, paused);
+      await audit(sql, { actor: caller.name, action: `${kind}.${paused ? 'pause' : 'resume'}`, target: id });
+      messages.push(toAll({ kind: 'changed', what: 'gates' }));
+      return pausedGates(sql);
+    });
+    await this.platform.hot.set([{ key: HOT.paused, value: JSON.stringify([...all]), ttlMs: PAUSED_TTL_MS }]);
+    return { id, paused };
+  }
+
+  private async namesOf(kind: GateKind): Promise<string[]> {
+    const { project, settings } = this.platform;
+    if (kind === 'agent') return agentNames(project, await liveHosts(this.ledger.db, settings.leaseMs));
+    return kind === 'route' ? project.routes.map(({ routeId }) => routeId) : project.tools.map(({ toolId }) => toolId);
+  }
+}

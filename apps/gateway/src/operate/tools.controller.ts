@@ -1,0 +1,61 @@
+import { Controller } from '@nestjs/common';
+import type { CatalogueEntry } from '#calls';
+import { gateOf, outsideGrant } from '#flows';
+import { parseVerbatim } from '#json';
+import { Ledger, pausedGates } from '#ledger';
+import { HOT, Platform, ProxyClient } from '#platform';
+import { Endpoint } from '../http/endpoint.js';
+import { wholePage, type Page } from '../http/page.js';
+import { Problem } from '../http/problem.js';
+import { listOf, object, TEXT, WHOLE } from '../http/schemas.js';
+
+const TOOL = object(
+  {
+    toolId: TEXT,
+    type: TEXT,
+    description: TEXT,
+    effect: { enum: ['read', 'write'] },
+    inputSchema: { type: 'object' },
+    timeoutMs: WHOLE,
+    status: { enum: ['up', 'down', 'open', 'paused', 'disabled'] },
+    observed: object({ calls: WHOLE, p99Ms: WHOLE, suggestedTimeoutMs: WHOLE }),
+  },
+  ['toolId', 'type', 'effect', 'status'],
+);
+
+@Controller()
+export class ToolsController {
+  private readonly proxy: ProxyClient;
+
+  constructor(
+    private readonly platform: Platform,
+    private readonly ledger: Ledger,
+  ) {
+    this.proxy = new ProxyClient(platform);
+  }
+
+  @Endpoint({
+    method: 'GET',
+    path: '/v1/tools',
+    summary: 'Tools, their health and how long they take',
+    scopes: ['read'],
+    responses: [[200, 'All of them.', listOf(TOOL)]],
+  })
+  async list(): Promise<Page<object>> {
+    const { signer, ids } = this.ledger.keys;
+    const answered = await this.proxy.send({ op: 'describe' }, signer.seal(outsideGrant(ids.next(), 'gateway'))).answer;
+    if (!answered?.body) throw new Problem(503, 'PROXY_UNAVAILABLE', 'No tool-proxy described the tools.');
+    const entries = parseVerbatim(answered.body) as CatalogueEntry[];
+    const paused = await pausedGates(this.ledger.db);
+    const states = await this.platform.hot.get(
+      entries.flatMap(({ entryId }) => [HOT.breaker(entryId), HOT.down(entryId)]),
+    );
+    return wholePage(
+      entries.map((entry, index) => {
+        const [breaker, down] = states.slice(2 * index);
+        const failing = entry.error ? 'disabled' : down ? 'down' : breaker ? 'open' : 'up';
+        return { ...entry, status: paused.has(gateOf('tool', entry.entryId)) ? 'paused' : failing, cause: down };
+      }),
+    );
+  }
+}

@@ -1,0 +1,3 @@
+export * from './agents.js';
+export * from './client.js';
+export * from './launch.js';
