@@ -3,6 +3,8 @@ export { readEnvironment, type Environment } from './environment.js';
 export { jsonSchemas, shapeSchema } from './json-schemas.js';
 export { ConfigError, formatPath, formatProblem, type Place, type Problem } from './problem.js';
 export { loadProject, type Project } from './project.js';
+export { currentStamp, reloadProject } from './reload.js';
+export { checkChange } from './check-change.js';
 export * from './route-shapes.js';
 export { parseBudget, parseRoutes } from './routes.js';
 export { AgentSettings, DEFAULT_SETTINGS, type Limits, type Settings } from './settings.js';

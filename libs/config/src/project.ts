@@ -3,6 +3,7 @@ import { entriesOf, repeats } from './entries.js';
 import { findLayout } from './files/layout.js';
 import { findPlace } from './files/places.js';
 import { readConfigFile, type ConfigFile } from './files/read.js';
+import { stampOf } from './files/stamp.js';
 import { ConfigError, formatPath, type Finding, type Path, type Place, type Problem } from './problem.js';
 import type { RouteConfig, RoutesFile } from './route-shapes.js';
 import { routesFindings } from './routes.js';
@@ -20,6 +21,10 @@ export interface Project {
   executorFiles: string[];
   /** The config files that were read, as absolute paths. */
   files: string[];
+  /** Set if the settings' file was named rather than found. */
+  settingsFile?: string;
+  /** The state of the files just before they were read. */
+  stamp: string;
   /** Where a route, a tool, an agent's settings or an object inside one was written, or `path` within it. */
   placeOf(value: object, path?: Path): Place;
 }
@@ -48,6 +53,7 @@ export async function loadProject(folder: string, { configPath }: { configPath?:
   const settingsFile = configPath ? resolve(configPath) : undefined;
   const dir = settingsFile ? dirname(settingsFile) : resolve(folder);
   const layout = await findLayout(dir, settingsFile);
+  const stamp = stampOf(layout);
   const read = async (paths: string[], validate: (value: unknown) => Finding[]): Promise<ConfigFile[]> => {
     const files = [];
     // One at a time: a folder may hold more files than a process may have open.
@@ -76,6 +82,8 @@ export async function loadProject(folder: string, { configPath }: { configPath?:
     tools,
     executorFiles: layout.executors,
     files: [...layout.settings, ...layout.routes, ...layout.tools],
+    settingsFile,
+    stamp,
     placeOf,
   };
 }

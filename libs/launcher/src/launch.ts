@@ -1,12 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { readEnvironment, type Project } from '#config';
+import { checkChange, readEnvironment, type Project } from '#config';
 import { Health, Platform, serveHealth, type Tier } from '#platform';
 import { poll, reportFailure, SetupError } from '#support';
 import { adminKeyOf } from './admin-key.js';
 import type { AgentChoice } from './agents.js';
 import { openPorts } from './ports.js';
+import { watchProject } from './watch.js';
 
 /** In the order in which they stop: each needs those after it to finish its work. */
 export const TIERS = ['gateway', 'executor-host', 'tool-proxy', 'router'] as const;
@@ -69,7 +70,9 @@ export async function launch({
 
     const platform = new Platform(project, environment, bus, hot, closing.signal);
     for (const { info } of agents) platform.localAgents.add(info.name);
+    platform.executors.push(...agents.map(({ info }) => info));
     const ledger = db && new (await import('#ledger')).Ledger(db, bus, environment.signingKey, closing.signal);
+    closers.push(watchProject(platform, (changed) => checkChange(changed, platform.executors, () => true).errors));
     const health = new Health(platform, names, db);
     const tiers = new Map<TierName, Tier>();
     const run = <T extends Tier>(name: TierName, tier: T): T => {

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Bus, Delivery } from '#bus';
-import type { Environment, Project, Settings } from '#config';
+import type { Environment, ExecutorInfo, Project, RouteConfig, Settings } from '#config';
 import { IdMaker } from '#events';
 import { setAside, TOPICS, type Outgoing, type Topic } from '#flows';
 import type { HotState } from '#state';
@@ -26,17 +26,40 @@ export class Platform {
   readonly ids = new IdMaker();
   /** Agents that this process hosts, which its router need not wait to hear from. */
   readonly localAgents = new Set<string>();
+  /** What those agents declare, to check changes against. */
+  readonly executors: ExecutorInfo[] = [];
+  /** The routes in force, which the API may have changed since the files were written. */
+  routes: readonly RouteConfig[];
+  private readonly reloadListeners: ((project: Project, previous: Project) => unknown)[] = [];
 
   constructor(
-    readonly project: Project,
+    private current: Project,
     readonly environment: Environment,
     readonly bus: Bus,
     readonly hot: HotState,
     /** Aborts when the process stops waiting for servers. */
     readonly closing: AbortSignal,
   ) {
+    this.routes = current.routes;
     this.inbox = new Inbox(bus);
     setMaxListeners(0, closing);
+  }
+
+  /** The files as they last stood when valid. */
+  get project(): Project {
+    return this.current;
+  }
+
+  /** Called after each valid change to the files. A listener that throws or rejects is logged, and fails alone. */
+  onReload(listener: (project: Project, previous: Project) => unknown): void {
+    this.reloadListeners.push(listener);
+  }
+
+  reload(project: Project): void {
+    const previous = this.current;
+    this.current = project;
+    for (const listener of this.reloadListeners)
+      this.inBackground('apply the changed files', new Promise((resolve) => resolve(listener(project, previous))));
   }
 
   get settings(): Settings {

@@ -1,64 +1,74 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Ledger } from '#ledger';
+import { SCOPES, type Principal } from './principal.js';
 import { Problem } from './problem.js';
 
-export const SCOPES = ['publish', 'read', 'operate', 'confirm'] as const;
-export type Scope = (typeof SCOPES)[number];
-
-export interface Principal {
-  /** What the audit log calls it. */
-  name: string;
-  scopes: readonly Scope[];
-  /** Set for a one-call token, which may see and decide this confirmation and do nothing else. */
-  confirmationId?: string;
-}
+export * from './principal.js';
 
 export class AdminKey {
   constructor(readonly key: string) {}
 }
 
+/** What a token's bearer may do, beside the `name` and `scopes` that all tokens share. */
+export type TokenClaims = Omit<Principal, 'name' | 'scopes'>;
+
 const ADMIN: Principal = { name: 'admin', scopes: SCOPES };
-const TOKEN_PREFIX = 'confirm.';
-const hashOf = (key: string): string => hash('sha256', key, 'base64');
+const TOKEN = /^token\.([\w-]+)\.([\w-]+)$/;
+export const hashOf = (key: string): string => hash('sha256', key, 'base64');
+const unauthenticated = (detail: string): Problem => new Problem(401, 'UNAUTHENTICATED', detail);
 
 @Injectable()
 export class ApiKeys {
   /** By hash, so that the time a lookup takes says nothing about a key. */
-  private readonly principals: Map<string, Principal>;
+  private principals: Map<string, Principal>;
+  private keyIds = new Set<string | undefined>();
+  private readonly listeners: ((keyId: string) => void)[] = [];
 
   constructor(
-    { key }: AdminKey,
+    private readonly admin: AdminKey,
     private readonly ledger: Ledger,
   ) {
-    this.principals = new Map([[hashOf(key), ADMIN]]);
+    this.principals = new Map([[hashOf(admin.key), ADMIN]]);
   }
 
   authenticate(authorization: string | undefined): Principal {
-    if (authorization?.slice(0, 7).toLowerCase() !== 'bearer ') {
-      throw new Problem(401, 'UNAUTHENTICATED', 'Send an API key as "Authorization: Bearer KEY".');
-    }
+    if (authorization?.slice(0, 7).toLowerCase() !== 'bearer ')
+      throw unauthenticated('Send an API key as "Authorization: Bearer KEY".');
     const key = authorization.slice(7).trim();
-    const principal = this.principals.get(hashOf(key)) ?? this.readToken(key);
-    if (!principal) throw new Problem(401, 'UNAUTHENTICATED', 'The API key is not known.');
-    return principal;
+    return this.principals.get(hashOf(key)) ?? this.authenticateToken(key);
   }
 
-  confirmationToken(id: string): string {
-    return `${TOKEN_PREFIX}${id}.${this.ledger.keys.signer.sign('confirmation', id)}`;
+  authenticateToken(token: string): Principal {
+    const [, body = '', signature] = TOKEN.exec(token) ?? [];
+    if (!signature || !this.ledger.keys.signer.verify('token', body, signature))
+      throw unauthenticated('The API key is not known.');
+    const claims = JSON.parse(Buffer.from(body, 'base64url').toString()) as TokenClaims;
+    if (Date.now() >= (claims.expiresAt ?? Infinity)) throw unauthenticated('The token has expired.');
+    if (claims.keyId && !this.keyIds.has(claims.keyId)) throw unauthenticated("The token's key was revoked.");
+    return { ...claims, name: 'token', scopes: [] };
   }
 
-  private readToken(key: string): Principal | undefined {
-    if (!key.startsWith(TOKEN_PREFIX)) return undefined;
-    const [id = '', signature = ''] = key.slice(TOKEN_PREFIX.length).split('.');
-    return this.ledger.keys.signer.verify('confirmation', id, signature)
-      ? { name: 'token', scopes: [], confirmationId: id }
-      : undefined;
+  /** A signed bearer token with no scope. Given its issuer's `keyId`, it is revoked with that key. */
+  issueToken(claims: TokenClaims): string {
+    const body = Buffer.from(JSON.stringify(claims)).toString('base64url');
+    return `token.${body}.${this.ledger.keys.signer.sign('token', body)}`;
   }
-}
 
-export function requireScope({ scopes }: Principal, ...anyOf: Scope[]): void {
-  if (!anyOf.some((scope) => scopes.includes(scope))) {
-    throw new Problem(403, 'FORBIDDEN', `This needs a key with the ${anyOf.join(' or ')} scope.`);
+  confirmationToken(confirmationId: string, issuer?: Principal): string {
+    return this.issueToken({ confirmationId, keyId: issuer?.keyId });
+  }
+
+  /** For connections that outlive their request: close those whose principal has this `keyId`. */
+  onRevoke(listener: (keyId: string) => void): void {
+    this.listeners.push(listener);
+  }
+
+  /** Replaces the stored keys, which are given by hash. */
+  setStored(stored: ReadonlyMap<string, Principal>): void {
+    const before = this.keyIds;
+    this.principals = new Map(stored).set(hashOf(this.admin.key), ADMIN);
+    this.keyIds = new Set([...stored.values()].map(({ keyId }) => keyId));
+    for (const keyId of before) if (!this.keyIds.has(keyId)) for (const listener of this.listeners) listener(keyId!);
   }
 }

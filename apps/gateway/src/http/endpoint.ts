@@ -10,7 +10,7 @@ import {
   type ExecutionContext,
 } from '@nestjs/common';
 import type { Shape } from '#config';
-import { requireScope, type Scope } from './api-keys.js';
+import { requireScope, type Principal, type Scope } from './api-keys.js';
 import { bodyOf, queryOf, requestOf } from './input.js';
 
 /** All that is said of an endpoint: routing, permission, validation and the OpenAPI document come from this. */
@@ -18,10 +18,10 @@ export interface Operation {
   method: 'GET' | 'POST' | 'PUT' | 'DELETE';
   path: string;
   summary: string;
-  /** Any one of them will do. Empty for an endpoint outside /v1, which needs no key. */
+  /** Any one of them will do. Empty for an endpoint outside /v1 and /mcp, which needs no key. */
   scopes: Scope[];
-  /** A one-call token for the confirmation in the path will do as well. */
-  token?: true;
+  /** A token will do as well: one that this function admits, or with `true` one for the confirmation in the path. */
+  token?: true | ((principal: Principal) => boolean);
   query?: Shape;
   /** A shape, or for a route that validates by itself, a JSON Schema by media type. */
   body?: Shape | Record<string, object>;
@@ -31,6 +31,8 @@ export interface Operation {
 
 export const OPERATIONS: Operation[] = [];
 const OPERATION = Symbol('operation');
+
+export const needsKey = (path: string): boolean => path.startsWith('/v1') || path.startsWith('/mcp');
 
 export function documented(operation: Operation): Operation {
   OPERATIONS.push(operation);
@@ -59,9 +61,10 @@ export const Input = createParamDecorator((_data: unknown, context) => {
 export class ScopeGuard implements CanActivate {
   canActivate(context: ExecutionContext): boolean {
     const { path, scopes, token } = operationOf(context);
-    if (!path.startsWith('/v1')) return true;
+    if (!needsKey(path)) return true;
     const { principal, params } = requestOf(context);
-    if (!token || principal.confirmationId !== (params as { id: string }).id) requireScope(principal, ...scopes);
+    const admitted = token === true ? principal.confirmationId === (params as { id: string }).id : token?.(principal);
+    if (!admitted) requireScope(principal, ...scopes);
     return true;
   }
 }

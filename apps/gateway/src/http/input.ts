@@ -22,7 +22,9 @@ function checked(shape: Shape, value: unknown, whole: string): unknown {
 
 /** A parameter left empty, as in `?status=`, is not given. */
 export function queryOf<T extends object>(shape: new () => T, request: FastifyRequest): T {
-  const given = Object.entries(request.query as Record<string, unknown>).filter(([, value]) => value !== '');
+  const given = Object.entries(request.query as Record<string, unknown>).filter(
+    ([name, value]) => value !== '' && name !== 'access_token',
+  );
   const typed = given.map(([name, value]) => {
     const isNumber = fieldsOf(shape).get(name)?.keywords.type === 'integer' && /^-?\d+$/.test(String(value));
     return [name, isNumber ? Number(value) : value];

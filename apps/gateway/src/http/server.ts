@@ -1,6 +1,7 @@
-import type { FastifyInstance, FastifyServerOptions } from 'fastify';
+import type { FastifyInstance, FastifyRequest, FastifyServerOptions } from 'fastify';
 import { stringifyJson } from '#json';
 import type { ApiKeys, Principal } from './api-keys.js';
+import { needsKey } from './endpoint.js';
 import { Problem, sendProblem } from './problem.js';
 
 declare module 'fastify' {
@@ -28,6 +29,13 @@ export function serverOptions(): FastifyServerOptions {
   };
 }
 
+/** A browser cannot set headers on a stream, so a token may come in the query. A key may not: URLs get logged. */
+function callerOf({ headers, query, method }: FastifyRequest, keys: ApiKeys): Principal {
+  if (headers.authorization !== undefined || method !== 'GET') return keys.authenticate(headers.authorization);
+  const token = (query as { access_token?: unknown } | null)?.access_token;
+  return typeof token === 'string' ? keys.authenticateToken(token) : keys.authenticate(undefined);
+}
+
 export function setUpServer(fastify: FastifyInstance, keys: ApiKeys): void {
   // Bodies are taken as bytes whatever their declared type, and read where their limits are known.
   fastify.removeAllContentTypeParsers();
@@ -40,7 +48,7 @@ export function setUpServer(fastify: FastifyInstance, keys: ApiKeys): void {
   fastify.addHook('onRequest', (request, reply, done) => {
     try {
       const { url = request.url, config, bodyLimit } = request.routeOptions;
-      if (url.startsWith('/v1') && !config.open) request.principal = keys.authenticate(request.headers.authorization);
+      if (needsKey(url) && !config.open) request.principal = callerOf(request, keys);
       const { 'content-length': length, 'transfer-encoding': chunked } = request.headers;
       const bytes = chunked ? bodyLimit / 16 : Math.min(Number(length ?? 0), bodyLimit);
       if (bytes >= LARGE_BYTES) {
