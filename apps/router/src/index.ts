@@ -8,6 +8,7 @@ import { Admission } from './admission.js';
 import { Archiver } from './archiver.js';
 import { Carrier } from './carrier.js';
 import { Claims } from './claims.js';
+import { Followers } from './followers.js';
 import { Gates } from './gates.js';
 import { Leases } from './leases.js';
 import { Transitions } from './parked/transitions.js';
@@ -26,6 +27,7 @@ import { Timers } from './timers.js';
     Archiver,
     Carrier,
     Claims,
+    Followers,
     Gates,
     Leases,
     Releases,

@@ -1,4 +1,5 @@
 export * from './flow.js';
+export * from './following.js';
 export * from './grant.js';
 export * from './input.js';
 export * from './marks.js';

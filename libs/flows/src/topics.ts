@@ -25,6 +25,10 @@ export const TOPICS = {
   signals: { name: 'signals', transient: true, single: true },
   /** Chunks that executors and models stream. */
   feed: { name: 'feed', transient: true },
+  /** What gateways' clients follow, for routers. */
+  following: { name: 'following', transient: true, single: true },
+  /** Which gateways have remote agents' tasks or pollers, for the other gateways. */
+  desks: { name: 'desks', transient: true, single: true },
 } as const satisfies Record<string, Topic>;
 
 /** Events with an `orderKey` share one topic whatever their priority, or they could overtake each other. */
