@@ -1,6 +1,9 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { CommandError, EXIT } from './errors.js';
+import { apiCommand } from './options.js';
+import { plainLines } from './terminal/text.js';
 
 const { version } = createRequire(import.meta.url)('agent-reach/package.json') as { version: string };
 const program = new Command('reach').description('The layer between AI agents and the world.').version(version);
@@ -16,10 +19,22 @@ program
   .option('--agents <names>', 'host only these agents, separated by commas')
   .action(async (tiers: string[], options) => (await import('./commands/start.js')).start(tiers, options));
 
+apiCommand(program, 'agents', 'list agents, their hosts and the work that waits for them').action(async (options) =>
+  (await import('./commands/agents.js')).agents(options),
+);
+
+// A reader such as `head` has left. 141 is what a shell reports for a program ended by SIGPIPE.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+  process.exit(141);
+});
+
 try {
   await program.parseAsync();
 } catch (error) {
-  const isExpected = error instanceof Error && /^(Setup|Config)Error$/.test(error.name);
-  console.error(isExpected ? error.message : error);
-  process.exit(1);
+  const isExpected =
+    error instanceof CommandError || (error instanceof Error && /^(Setup|Config)Error$/.test(error.name));
+  console.error(isExpected ? plainLines(error.message) : error);
+  // Output to a pipe may still be queued, and exiting would drop it.
+  process.stdout.write('', () => process.stderr.write('', () => process.exit(EXIT.failed)));
 }
