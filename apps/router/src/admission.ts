@@ -22,7 +22,7 @@ export class Admission {
     const nowMs = Date.now();
     const arrivals = this.platform.decode(deliveries, decodeAccepted).map(([{ accepted, payload }, delivery]) => {
       const routes = this.routes.match(accepted, payload);
-      const plan = (): Flow => planFlow(accepted, routes, nowMs);
+      const plan = (): Flow => planFlow(accepted, routes, nowMs, payload);
       return { flow: plan(), plan, payload, delivery };
     });
     // Claims overlap, but batches go on in the order in which they came, since that order is an `orderKey`'s.

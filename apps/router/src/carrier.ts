@@ -71,7 +71,7 @@ class CarrierBatch {
     if (!startsInLedger(flow) && this.move(snapshot, ADMIT)) return;
     const encoded = encodeSnapshot({ flow: plan(), payload });
     this.live.push(...liveEntries(flow, encoded));
-    this.park({ id: flow.id, input: ADMIT, snapshot: encoded }, flow.event.orderKey);
+    this.park({ id: flow.id, input: ADMIT, snapshot: encoded }, flow.event.orderKey ?? flow.plans[0]?.debounce?.key);
   }
 
   proceed(snapshot: Snapshot, addressed: Addressed): void {

@@ -49,7 +49,7 @@ export class Replays {
     }
     return {
       id: flow.id,
-      input: { kind: 'replay', routes: this.routes.match(flow, payload) },
+      input: { kind: 'replay', routes: this.routes.match(flow, payload), payload },
       snapshot: encodeSnapshot(snapshot),
     };
   }

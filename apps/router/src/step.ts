@@ -10,6 +10,7 @@ export function stepOf(flow: Flow, nowMs: number, { maxRetryAfterMs }: Settings)
 export function logEnding({ status, event, runs, error }: Flow): void {
   if (status !== 'dead' && status !== 'manual' && status !== 'dropped') return;
   const run = runs.find(({ state }) => state === status);
+  if (run?.error?.code === 'DEBOUNCED') return;
   const { eventId, correlationId } = event;
   log.warn(
     { eventId, correlationId, agent: run?.agent, code: (run?.error ?? error)?.code },

@@ -46,6 +46,22 @@ export class DeduplicateConfig {
   @IsOptional() @IsIn(['event', 'route']) scope?: 'event' | 'route';
 }
 
+export class DebounceConfig {
+  /** An event runs once no later one with its key has come for this long. */
+  @Whole(1, MAX_TIMER_MS) ms!: number;
+  /** A template over `payload` and `event`. Without one, all the route's events share a key. */
+  @IsOptional() @Text(1024) key?: string;
+  /** The longest that a steady stream of events can put the run off. */
+  @IsOptional() @Whole(1, MAX_TIMER_MS) maxMs?: number;
+}
+
+export class ConcurrencyConfig {
+  /** A template over `payload` and `event`. Without one, all the route's events share a key. */
+  @IsOptional() @Text(1024) key?: string;
+  /** How many events with one key each of the route's agents works on at once, across all hosts. */
+  @Whole(1, 10_000) limit!: number;
+}
+
 export class BudgetConfig {
   @IsOptional() @Whole(1, MAX_TIMER_MS) deadlineMs?: number;
   @IsOptional() @Whole(1, YEAR_SEC * 1000) maxWaitMs?: number;
@@ -83,6 +99,8 @@ export class RouteConfig {
   @IsOptional() @IsIn(['L0', 'L1', 'L2']) level?: 'L0' | 'L1' | 'L2';
   @IsOptional() @ObjectOf(RetryConfig) retry?: RetryConfig;
   @IsOptional() @ObjectOf(DeduplicateConfig) deduplicate?: DeduplicateConfig;
+  @IsOptional() @ObjectOf(DebounceConfig) debounce?: DebounceConfig;
+  @IsOptional() @ObjectOf(ConcurrencyConfig) concurrency?: ConcurrencyConfig;
   @IsOptional() @ObjectOf(BudgetConfig) budget?: BudgetConfig;
   @IsOptional() @ListOf(SampleEvent) samples?: SampleEvent[];
 }

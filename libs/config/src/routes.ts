@@ -1,5 +1,6 @@
-import { isJsonObject, type JsonObject } from '#json';
+import { isJsonObject, valueAt, type JsonObject } from '#json';
 import { matchProblems } from '#match';
+import { compileText } from '#templates';
 import { entriesOf, repeats } from './entries.js';
 import { ConfigError, formatPath, under, type Finding, type Path } from './problem.js';
 import { BudgetConfig, RoutesFile, type RouteConfig } from './route-shapes.js';
@@ -28,10 +29,24 @@ function matchWhenFindings({ eventType, source, payload }: JsonObject): Finding[
   return [...findings, { path: ['payload'], message: 'must be an object of fields, or a list of such objects' }];
 }
 
+function keyFindings(route: JsonObject): Finding[] {
+  return ['debounce', 'concurrency'].flatMap((setting) => {
+    const [key, path] = [valueAt(route, [setting, 'key']), [setting, 'key']];
+    try {
+      const root =
+        typeof key === 'string' && [...compileText(key).roots].find((name) => name !== 'payload' && name !== 'event');
+      return root ? [{ path, message: `can read only \${payload.…} and \${event.…}, not ${root}` }] : [];
+    } catch (error) {
+      return [{ path, message: (error as Error).message }];
+    }
+  });
+}
+
 /** Everything wrong with one `{ routes }`, apart from ids, which must be unique across files too. */
 export function routesFindings(value: unknown): Finding[] {
   return [
     ...shapeFindings(RoutesFile, value),
+    ...entriesOf(value, 'routes').flatMap(({ entry, path }) => under(path, keyFindings(entry))),
     ...entriesOf(value, 'routes').flatMap(({ entry, path }) =>
       isJsonObject(entry.matchWhen) ? under([...path, 'matchWhen'], matchWhenFindings(entry.matchWhen)) : [],
     ),

@@ -65,6 +65,17 @@ export interface Flow extends Accepted {
 /** A matched route as it stood then, so that a change of routes never alters an event under way. */
 export interface Plan extends RetryTerms {
   routeId?: string;
+  debounce?: Debounce;
+}
+
+export interface Debounce {
+  key: string;
+  ms: number;
+  maxMs?: number;
+  /** When the first of the events that it has taken over from was parked. */
+  since?: number;
+  /** Set once the ledger has it. */
+  until?: number;
 }
 
 export type Span = Omit<TimelineSpan, 'args'> & { args?: JsonText };
@@ -119,8 +130,8 @@ export interface Lane {
 
 export type Wait = { key: string; target?: string } & (
   | { kind: 'sleep'; ms: number }
-  /** A turn at a tool that is far over its rate. It has no answer: the call is simply made again. */
-  | { kind: 'tool'; ms: number }
+  /** A turn at a tool or agent that is far over its rate. It has no answer: the run simply asks again. */
+  | { kind: 'tool' | 'agent'; ms: number }
   | { kind: 'event'; ms?: number; match: JsonText; by: 'correlationId' | 'bizKey'; value: string }
   | { kind: 'confirmation'; id: string }
   /** `launch` is the child's message, dropped once it is sent. */
@@ -178,4 +189,15 @@ export function rankOnceRun({ generation = 0 }: Pick<Flow, 'generation'>): numbe
 
 export function windowEndOf({ id, windowFrom = timeOfId(id), windowMs = 0 }: Flow): number {
   return windowFrom + windowMs;
+}
+
+/** Those of a flow's debounces that a later event can still take over. */
+export function openDebounces({ plans, runs }: Flow): Debounce[] {
+  return plans.flatMap(({ debounce }, index) =>
+    debounce &&
+    runs.some((run) => run.plan === index && isOpen(run)) &&
+    runs.every((run) => run.plan !== index || run.epoch === 0)
+      ? [debounce]
+      : [],
+  );
 }

@@ -53,5 +53,5 @@ export type Input =
   | { kind: 'answer'; run: number; answer: Answer; runMs?: number; duplicateOf?: string }
   | { kind: 'cancel' }
   /** `routes` are today's versions of its routes, whose timeouts, retries and budget the replay takes. */
-  | { kind: 'replay'; routes?: RouteConfig[]; accept?: true }
+  | { kind: 'replay'; routes?: RouteConfig[]; accept?: true; payload?: JsonText }
   | { kind: 'discard' };

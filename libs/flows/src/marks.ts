@@ -1,6 +1,6 @@
 import { hasEnded } from '#events';
 import { digest } from '#json';
-import { isOpen, type Flow, type Run } from './flow.js';
+import { isOpen, openDebounces, type Flow, type Run } from './flow.js';
 
 /** Something that holds work while it is closed: `agent:NAME`, `route:ID` or `tool:ID`. */
 export type GateKind = 'agent' | 'route' | 'tool';
@@ -27,7 +27,13 @@ export function indexKey(text: string): string {
   return PLAIN.test(text) ? text : `#${digest(text)}`;
 }
 
-export const MARK = { gate: 'gate ', host: 'host ', watch: 'watch ', ancestor: 'under ' } as const;
+export const MARK = {
+  gate: 'gate ',
+  host: 'host ',
+  watch: 'watch ',
+  ancestor: 'under ',
+  debounce: 'debounce ',
+} as const;
 
 export function watchMark(by: 'correlationId' | 'bizKey', value: string): string {
   return `${MARK.watch}${by} ${indexKey(value)}`;
@@ -38,6 +44,7 @@ export function marksOf(flow: Flow): Set<string> {
   const marks = new Set<string>();
   if (hasEnded(flow.status)) return marks;
   for (const ancestor of flow.lineage?.ancestors ?? []) marks.add(MARK.ancestor + ancestor);
+  for (const { key } of openDebounces(flow)) marks.add(MARK.debounce + key);
   for (const run of flow.runs.filter(isOpen)) {
     if (run.hold?.gate) marks.add(MARK.gate + run.hold.gate);
     if (run.host) marks.add(MARK.host + run.host);

@@ -1,10 +1,11 @@
 import type { RouteConfig, TargetConfig } from '#config';
 import { claimKeyOf, DEFAULT_WINDOW_MS } from '#idempotency';
-import { digest } from '#json';
+import { digest, type JsonText } from '#json';
 import type { Accepted, Flow, Plan, Run } from './flow.js';
+import { keyFor } from './keys.js';
 
 /** The flow of an event that matched these routes. The first of them decides on duplicates and the budget. */
-export function planFlow(accepted: Accepted, routes: readonly RouteConfig[], nowMs: number): Flow {
+export function planFlow(accepted: Accepted, routes: readonly RouteConfig[], nowMs: number, payload = '{}'): Flow {
   const { id, event, notify, windowMs, windowFrom, lineage, error } = accepted;
   const flow: Flow = {
     id,
@@ -41,12 +42,28 @@ export function planFlow(accepted: Accepted, routes: readonly RouteConfig[], now
     const targets =
       route.targets.length > 1 ? route.targets.toSorted((a, b) => orderOf(a) - orderOf(b)) : route.targets;
     for (const target of targets) addRun(flow, target, route);
+    if (route.debounce || route.concurrency) addKeys(flow, route, payload);
   }
   return flow;
 }
 
 export function planOf({ routeId, level, retry }: RouteConfig): Plan {
   return { routeId, level, retry };
+}
+
+/** An event that lacks its key is not debounced, since that could drop it for a stranger; it shares a lane with its like. */
+function addKeys(
+  { event, plans, runs }: Flow,
+  { routeId, debounce, concurrency }: RouteConfig,
+  payload: JsonText,
+): void {
+  const key = debounce && keyFor(debounce, event, payload);
+  if (key !== undefined) plans.at(-1)!.debounce = { ...debounce!, key: digest(routeId, key) };
+  if (!concurrency) return;
+  const shared = keyFor(concurrency, event, payload) ?? '';
+  for (const run of runs.filter(({ plan }) => plan === plans.length - 1)) {
+    (run.lanes ??= []).push({ key: digest('concurrency', routeId, run.agent, shared), width: concurrency.limit });
+  }
 }
 
 const orderOf = (target: TargetConfig): number => target.order ?? 1;

@@ -10,6 +10,7 @@ import { endRun, enter, leaveHold, type Step } from './steps/step.js';
 import { answerWait, expireWaits, launchSpawns } from './steps/waits.js';
 
 export { errorOf, syncTargetsEnded } from './steps/conclude.js';
+export { debounce, type Contender } from './steps/debounce.js';
 export { isDeadLetter } from './steps/operate.js';
 export { currentRun, endAsDuplicate, MAX_RECOVERIES } from './steps/outcome.js';
 export type { Effect, Step } from './steps/step.js';
@@ -79,8 +80,8 @@ export function advance(step: Step, surroundings: Surroundings): void {
   for (const [index, run] of flow.runs.entries()) {
     if (run.state !== 'pending' || flow.runs.some((earlier) => precedes(earlier, run) && isOpen(earlier))) continue;
     if (run.hold && run.hold.reason !== 'order') continue;
-    if (isDelayed(flow, nowMs)) {
-      run.hold = { reason: 'delay', since: nowMs, until: flow.event.deliverAt };
+    if (delayedUntil(flow, run) > nowMs) {
+      run.hold = { reason: 'delay', since: nowMs, until: delayedUntil(flow, run) };
     } else if (run.lanes && !surroundings.hasTurn(flow, run)) {
       run.hold ??= { reason: 'order', target: flow.event.orderKey, since: nowMs };
     } else {
@@ -101,13 +102,13 @@ function dispatch(step: Step, run: Run, index: number): void {
   step.effects.push({ kind: 'dispatch', run: index });
 }
 
-export function isDelayed({ event }: Flow, nowMs: number): boolean {
-  return event.deliverAt !== undefined && event.deliverAt > nowMs;
+export function delayedUntil({ event, plans }: Flow, { plan }: Run): number {
+  return Math.max(event.deliverAt ?? 0, plans[plan]!.debounce?.until ?? 0);
 }
 
 /** Only the ledger's clock says when a delay is over, and only the ledger orders. */
-export function startsInLedger({ event, runs }: Flow): boolean {
-  return runs.some(({ lanes }) => lanes !== undefined || event.deliverAt !== undefined);
+export function startsInLedger({ event, plans, runs }: Flow): boolean {
+  return runs.some(({ lanes, plan }) => (lanes ?? event.deliverAt ?? plans[plan]!.debounce) !== undefined);
 }
 
 /** The bus can own a flow only while one task holds all of it and nothing waits. */

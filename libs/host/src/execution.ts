@@ -12,6 +12,7 @@ import type { Delivery } from '#bus';
 import { permanent, type ReachError } from '#events';
 import {
   encodeInput,
+  gateOf,
   termsOf,
   TOPICS,
   toLedger,
@@ -21,8 +22,9 @@ import {
   type Run,
   type Task,
 } from '#flows';
-import { HOT } from '#platform';
+import { HOT, takeTurn } from '#platform';
 import type { Answer, Ask, Ending } from '#runtime';
+import { sleep } from '#support';
 import { Asks } from './asks/asks.js';
 import type { Agent, Host } from './host.js';
 import { resultOf } from './result.js';
@@ -33,6 +35,8 @@ import { screen } from './screen.js';
 const LEASE_AFTER_MS = 1000;
 /** Renewing a lease that has not changed finds out whether the run was taken away unheard. */
 const RENEW_MS = 30_000;
+/** A run whose turn under its agent's rate is further off than this is parked until then. */
+const MAX_TURN_WAIT_MS = 500;
 
 const SUSPENDED = permanent('SUSPENDED', 'The run is suspended, and will be resumed from the start of handle().');
 const CANCELLED = permanent('CANCELLED', 'The event was cancelled.');
@@ -204,6 +208,25 @@ export class Execution implements JobOwner {
       return this.cancel();
     const refusal = screen(host, this.agent, task, this.startedAt);
     if (refusal) return this.report(refusal);
+    const perSec = host.platform.settings.agents[this.run.agent]?.rateLimitPerSec;
+    if (perSec === undefined) this.takeUp();
+    else void this.awaitTurn(perSec);
+  }
+
+  private async awaitTurn(perSec: number): Promise<void> {
+    const { agent } = this.run;
+    const turn = await takeTurn(this.host.platform.hot, gateOf('agent', agent), perSec, MAX_TURN_WAIT_MS);
+    if ('laterMs' in turn)
+      return this.report({
+        kind: 'suspended',
+        waits: [{ kind: 'agent', key: 'turn', target: agent, ms: turn.laterMs }],
+      });
+    if (turn.waitMs > 0) await sleep(turn.waitMs);
+    this.startedAt = Date.now();
+    if (this.state === 'screening') this.takeUp();
+  }
+
+  private takeUp(): void {
     if (!this.run.lanes) return this.start();
     // A repeated task could otherwise run beside or after its successor.
     this.state = 'asking';

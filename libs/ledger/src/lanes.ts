@@ -1,6 +1,6 @@
 import type { Lane } from '#flows';
 import type { Sql } from '#state';
-import { rowsOf } from './sql.js';
+import { lockNames, rowsOf } from './sql.js';
 
 export interface LaneEntry {
   lane: Lane;
@@ -14,9 +14,6 @@ const ENTRIES = rowsOf<LaneEntry>({
 });
 const LANES = rowsOf<Lane>({ lane: ['text', ({ key }) => key], width: ['bigint', ({ width }) => width] });
 
-/** Lanes share this many locks, since PostgreSQL's lock table is small. */
-const LOCKS = 1024;
-
 /**
  * Takes `leaving` out of their lanes and puts `joining` at the tails, in order, setting each one's `place`.
  * The lock makes a run that joins as the head leaves visible to one of the two, so that it cannot be left waiting.
@@ -27,11 +24,10 @@ export async function moveInLanes(
   joining: readonly LaneEntry[],
 ): Promise<void> {
   if (leaving.length + joining.length === 0) return;
-  await sql.query(
-    `SELECT pg_advisory_xact_lock('lanes'::regclass::oid::int, lock) FROM (
-       SELECT DISTINCT hashtext(lane) & ${LOCKS - 1} AS lock FROM unnest($1::text[]) lane ORDER BY 1
-     ) locks`,
-    [[...leaving, ...joining].map(({ lane }) => lane.key)],
+  await lockNames(
+    sql,
+    'lanes',
+    [...leaving, ...joining].map(({ lane }) => lane.key),
   );
   if (leaving.length > 0) {
     await sql.query(

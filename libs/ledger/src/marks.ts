@@ -1,6 +1,6 @@
 import { MARK, watchMark, type Snapshot } from '#flows';
 import type { Sql } from '#state';
-import { rowsOf } from './sql.js';
+import { lockNames, rowsOf } from './sql.js';
 
 export interface Mark {
   mark: string;
@@ -78,4 +78,12 @@ export async function countMarked(sql: Sql, marks: readonly string[]): Promise<n
     [marks],
   );
   return rows.map(({ count }) => count);
+}
+
+/** Keeps other transactions from taking these marks, and returns the flows that carry them. */
+export async function lockMarks(sql: Sql, marks: readonly string[]): Promise<string[]> {
+  await lockNames(sql, 'marks', marks);
+  return (
+    await sql.query<{ id: string }>(`SELECT DISTINCT event_id AS id FROM marks WHERE mark = ANY($1)`, [marks])
+  ).map(({ id }) => id);
 }

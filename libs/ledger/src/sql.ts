@@ -52,3 +52,16 @@ export class Conditions {
     return this.clauses.join(' AND ');
   }
 }
+
+/** A table's names share this many locks, since PostgreSQL's lock table is small. */
+const LOCKS = 1024;
+
+/** Locks names that may have no row yet, until the transaction ends, and in an order that cannot deadlock. */
+export async function lockNames(sql: Sql, table: string, names: readonly string[]): Promise<void> {
+  if (names.length === 0) return;
+  await sql.query(
+    `SELECT pg_advisory_xact_lock('${table}'::regclass::oid::int, lock)
+     FROM (SELECT DISTINCT hashtext(name) & ${LOCKS - 1} AS lock FROM unnest($1::text[]) name ORDER BY 1) locks`,
+    [names],
+  );
+}

@@ -7,3 +7,4 @@ export * from './platform.js';
 export * from './proxy-client.js';
 export * from './charges.js';
 export * from './health.js';
+export * from './rate.js';

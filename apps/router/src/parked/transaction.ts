@@ -20,6 +20,7 @@ import type { Sql } from '#state';
 import type { Gates } from '../gates.js';
 import { stepOf } from '../step.js';
 import { lookUpAnswers } from './answers.js';
+import { debounceArrivals } from './debounces.js';
 import type { Entry } from './entry.js';
 import { save, type Saved } from './save.js';
 import { takeTurns } from './turns.js';
@@ -60,6 +61,7 @@ export class Transaction {
         messages.push(toInbox(host, { kind: 'abort', id, run, epoch, host } satisfies Notice));
       }
     }
+    await debounceArrivals(sql, this.entries, (snapshot) => this.enter(snapshot, true), this.nowMs);
     const entries = [...this.entries.values()];
     for (const { flow, step, before } of entries) {
       if (!before && flow.lineage?.ancestors.some((id) => cancelled.has(id))) apply(step, { kind: 'cancel' });

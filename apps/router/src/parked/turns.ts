@@ -1,4 +1,4 @@
-import { isDelayed, isOpen, toLedger, type Flow, type Lane, type Run, type Snapshot } from '#flows';
+import { delayedUntil, isOpen, toLedger, type Flow, type Lane, type Run, type Snapshot } from '#flows';
 import { frontsOf, lockFlows, moveInLanes, type LaneEntry } from '#ledger';
 import type { Entry } from './entry.js';
 import type { TransactionContext } from './transaction.js';
@@ -22,7 +22,7 @@ export async function takeTurns(
   const joining: LaneEntry[] = [];
   for (const { flow } of entries) {
     for (const run of flow.runs) {
-      const belongs = isOpen(run) && !isDelayed(flow, nowMs);
+      const belongs = isOpen(run) && delayedUntil(flow, run) <= nowMs;
       for (const lane of run.lanes ?? []) {
         if (belongs !== (lane.place !== undefined)) (belongs ? joining : leaving).push({ lane, id: flow.id });
       }

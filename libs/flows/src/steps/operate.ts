@@ -29,16 +29,22 @@ export function discard(step: Step): void {
 }
 
 /** Runs again, with fresh attempts and budget, every target that did not succeed. */
-export function replay(step: Step, { routes, accept }: Extract<Input, { kind: 'replay' }>): void {
+export function replay(step: Step, { routes, accept, payload }: Extract<Input, { kind: 'replay' }>): void {
   const { flow } = step;
   if (!isDeadLetter(flow) && flow.status !== 'unrouted') return;
   if (flow.runs.length === 0) {
     if (!routes?.length) return;
-    const { plans, runs, claim, windowMs, limits } = planFlow({ ...flow, error: undefined }, routes, step.nowMs);
+    const { plans, runs, claim, windowMs, limits } = planFlow(
+      { ...flow, error: undefined },
+      routes,
+      step.nowMs,
+      payload,
+    );
     Object.assign(flow, { plans, runs, claim, windowMs, limits, error: undefined });
   } else if (routes) refreshPlans(flow, routes);
   addNote(step, 'replayed');
   flow.status = 'running';
+  for (const plan of flow.plans) plan.debounce = undefined;
   flow.generation = (flow.generation ?? 0) + 1;
   flow.runMs = flow.toolCalls = undefined;
   for (const run of flow.runs) {

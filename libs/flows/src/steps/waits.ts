@@ -37,7 +37,7 @@ export function answerWait(step: Step, run: Run, answer: Answer, runMs = 0): voi
 export function expireWaits(step: Step, run: Run): void {
   const due = run.waits!.filter(({ until }) => until !== undefined && until <= step.nowMs);
   for (const wait of due.sort((a, b) => a.until! - b.until!)) {
-    if (wait.kind === 'tool') closeWait(step, run, wait);
+    if (wait.kind === 'tool' || wait.kind === 'agent') closeWait(step, run, wait);
     else answerWait(step, run, { key: wait.key, value: 'null' });
   }
 }
