@@ -4,6 +4,7 @@ import { decodeSnapshot, encodeSnapshot, TOPICS, type Snapshot } from '#flows';
 import { archive, Ledger, wakeWatchers } from '#ledger';
 import { Platform } from '#platform';
 import { Batcher, reportFailure, untilAvailable, within } from '#support';
+import { Followers } from './followers.js';
 import { liveEntries, liveKeys } from './live.js';
 import { Timers } from './timers.js';
 
@@ -23,6 +24,7 @@ export class Archiver {
     private readonly platform: Platform,
     private readonly ledger: Ledger,
     private readonly timers: Timers,
+    private readonly followers: Followers,
   ) {}
 
   /** Resolves once the flows are durable, here or on the bus. */
@@ -31,6 +33,7 @@ export class Archiver {
     const stored = this.fresh.add(snapshots);
     if (somebodyWaits) this.fresh.hurry();
     await stored;
+    this.followers.tell(snapshots);
   }
 
   async takeSpilled(deliveries: Delivery[]): Promise<void> {

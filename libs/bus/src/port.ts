@@ -50,7 +50,10 @@ export interface Subscription {
 export interface ListenOptions {
   /** Transient topics. With a key, at least the messages published under that key; without, all. */
   topics: readonly { topic: Topic; key?: string }[];
-  onMessages(topic: string, messages: string[]): void;
+  /** Begins with what the back end still keeps, rather than with what is published next. */
+  fromStart?: boolean;
+  /** One stored record. `offset` rises within a partition, and is the same for every listener. */
+  onMessages(topic: string, messages: string[], offset: number): void;
 }
 
 export interface Bus {

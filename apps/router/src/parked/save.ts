@@ -20,6 +20,8 @@ export interface Saved {
   ended: Flow[];
   /** Flows that arrived or ended. */
   changed: Flow[];
+  /** Flows that ended or began to wait. */
+  halted: Snapshot[];
   wakeInMs: number;
 }
 
@@ -78,6 +80,10 @@ export async function save(context: TransactionContext, entries: readonly Entry[
     arrived: entries.filter(({ before }) => !before),
     ended: ended.map(({ flow }) => flow),
     changed: entries.filter((entry) => !entry.before || hasJustEnded(entry)).map(({ flow }) => flow),
+    halted: [
+      ...ended,
+      ...entries.filter(({ flow, before }) => flow.status === 'waiting' && before?.status !== 'waiting'),
+    ],
     wakeInMs: firstWakeAt - nowMs,
   };
 }

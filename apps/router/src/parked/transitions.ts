@@ -6,6 +6,7 @@ import { Platform } from '#platform';
 import type { Sql } from '#state';
 import { Batcher, log, untilAvailable } from '#support';
 import { Claims } from '../claims.js';
+import { Followers } from '../followers.js';
 import { Gates } from '../gates.js';
 import { liveKeys } from '../live.js';
 import { logEnding } from '../step.js';
@@ -23,6 +24,7 @@ export class Transitions {
     private readonly ledger: Ledger,
     private readonly gates: Gates,
     private readonly claims: Claims,
+    private readonly followers: Followers,
   ) {}
 
   async takeInputs(deliveries: Delivery[]): Promise<void> {
@@ -33,10 +35,11 @@ export class Transitions {
   async run(choose: (sql: Sql) => Addressed[] | Promise<Addressed[]>): Promise<void> {
     const { settings, hot } = this.platform;
     const { gates, ledger } = this;
-    const { arrived, ended, changed, wakeInMs } = await ledger.transact(async (sql, messages) =>
+    const { arrived, ended, changed, halted, wakeInMs } = await ledger.transact(async (sql, messages) =>
       new Transaction({ sql, messages, settings, gates, keys: ledger.keys }).run(await choose(sql)),
     );
     ended.forEach(logEnding);
+    this.followers.tell(halted);
     void this.claims.follow(changed);
     void hot.delete(liveKeys(arrived.map(({ flow }) => flow)));
     this.onWake((await wakeWatchers(ledger.db, arrived)) ? 0 : wakeInMs);

@@ -89,7 +89,7 @@ export class DiskBus extends BaseBus {
     for (const { topics, options } of this.listeners) {
       if (!topics.has(topic)) continue;
       heard = true;
-      for (const { content } of records) notify(options, topic, content.slice());
+      for (const { content, offset } of records) notify(options, topic, content.slice(), offset);
     }
     return heard;
   }

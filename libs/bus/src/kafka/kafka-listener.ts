@@ -15,16 +15,17 @@ class TailCursor implements Cursor {
   constructor(
     readonly topic: string,
     readonly partition: number,
-    private readonly onMessages: (messages: string[]) => void,
+    private readonly onMessages: (messages: string[], offset: number) => void,
+    private readonly fromStart: boolean | undefined,
   ) {}
 
-  locate({ end }: Range): void {
-    this.next = end;
+  locate({ start, end }: Range): void {
+    this.next = this.fromStart ? start : end;
   }
 
   take(records: StoredRecord[], next: number): void {
     this.next = next;
-    this.onMessages(records.flatMap(({ content }) => decodeRecord(content as Buffer) ?? []));
+    for (const { content, offset } of records) this.onMessages(decodeRecord(content as Buffer) ?? [], offset);
   }
 }
 
@@ -70,11 +71,12 @@ export class KafkaListener implements Subscription {
     for (const { topic, key } of this.options.topics) {
       const all = this.cluster.partitionsOf(this.cluster.use(topic));
       this.knowsEveryTopic &&= all.length > 0;
-      const onMessages = (messages: string[]): void => notify(this.options, topic.name, messages);
+      const onMessages = (messages: string[], offset: number): void =>
+        notify(this.options, topic.name, messages, offset);
       for (const place of all) {
         if (this.cursors.has(idOf(place))) continue;
         if (key !== undefined && place.partition !== partitionOf(key, all.length)) continue;
-        this.cursors.set(idOf(place), new TailCursor(place.topic, place.partition, onMessages));
+        this.cursors.set(idOf(place), new TailCursor(place.topic, place.partition, onMessages, this.options.fromStart));
       }
     }
     if (this.cursors.size > before) this.fetcher.follow(this.cursors.values());

@@ -38,6 +38,8 @@ export class Asks {
   private settled: Deferred<void> | undefined;
   /** A result that stands whatever the executor returns. */
   private forced: Result | undefined;
+  /** The write of the last chunk, which the result must not overtake. */
+  private streamed: Promise<void> | undefined;
 
   constructor(readonly execution: Execution) {
     this.spans = new Spans(execution.run.agent);
@@ -133,6 +135,7 @@ export class Asks {
         };
     }
     if (final.kind !== 'succeeded') await this.counts.share();
+    if (this.streamed) await this.streamed.catch(() => undefined);
     return final;
   }
 
@@ -190,6 +193,8 @@ export class Asks {
         permanent('RESULT_TOO_LARGE', `A streamed chunk is over ${resultBytes} bytes (limits.resultBytes).`),
       );
     }
-    if (host.platform.bus.available) host.platform.hint(toFeed(about, what.chunk));
+    if (!host.platform.bus.available) return;
+    this.streamed = host.platform.send(toFeed(about, what.chunk));
+    host.platform.inBackground('stream a chunk', this.streamed);
   }
 }
