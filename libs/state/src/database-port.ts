@@ -13,6 +13,9 @@ export interface Database extends Sql {
   /** Connected and migrated, and the last statement reached the server. Recovers by itself. */
   readonly available: boolean;
 
+  /** Resolves once the first attempt to connect has ended. Until then, not being available says nothing. */
+  readonly tried: Promise<void>;
+
   /** Read committed. Inside, use only `sql`: the embedded ledger has one connection, so any other query deadlocks. */
   transaction<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
 

@@ -1,5 +1,5 @@
 import type pg from 'pg';
-import { log, messageOf, SetupError, sleep, within } from '#support';
+import { deferred, log, messageOf, SetupError, sleep, within } from '#support';
 import type { Database, Sql } from '../database-port.js';
 import type { Connection } from './connection.js';
 import { isConnectionLost, isTimeout, translate, unavailable } from './errors.js';
@@ -18,6 +18,8 @@ export class PooledDatabase implements Database {
   private recovering = false;
   private loggedCause?: string;
   private reached = false;
+  private readonly firstAttempt = deferred();
+  readonly tried = this.firstAttempt.promise;
 
   constructor(
     private readonly source: Source,
@@ -30,10 +32,14 @@ export class PooledDatabase implements Database {
 
   /** Connects and migrates, once. */
   async start(): Promise<void> {
-    await this.source.start();
-    if (this.closing.signal.aborted) return;
-    this.refusal = undefined;
-    this.noteReached();
+    try {
+      await this.source.start();
+      if (this.closing.signal.aborted) return;
+      this.refusal = undefined;
+      this.noteReached();
+    } finally {
+      this.firstAttempt.resolve();
+    }
   }
 
   /** Keeps trying until the server answers. A SetupError too may be put right while this process runs. */
