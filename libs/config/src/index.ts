@@ -14,3 +14,5 @@ export { declaredTool } from './declared-tool.js';
 export { ListOf, ObjectOf, Text, Whole, type Shape } from './shape/decorators.js';
 export { fieldsOf } from './shape/fields.js';
 export { shapeFindings } from './shape/validate.js';
+export type * from './trigger-shapes.js';
+export { triggerSecretNames } from './triggers.js';

@@ -1,6 +1,7 @@
-import { IsBoolean, IsNumber, IsPositive, IsOptional, IsString } from 'class-validator';
+import { IsArray, IsBoolean, IsNumber, IsPositive, IsOptional, IsString } from 'class-validator';
 import { AGENT_NAME } from './route-shapes.js';
 import { MAX_TIMER_MS, ObjectOf, RecordOf, Whole, YEAR_SEC } from './shape/decorators.js';
+import type { TriggerConfig } from './trigger-shapes.js';
 
 const MIB = 1024 * 1024;
 
@@ -28,6 +29,8 @@ class LimitsConfig {
 export class SettingsFile {
   @IsOptional() @IsString() $schema?: string;
   @IsOptional() @RecordOf(AgentSettings, AGENT_NAME) agents?: Record<string, AgentSettings>;
+  /** Each item's `type` picks its shape. */
+  @IsOptional() @IsArray() triggers?: TriggerConfig[];
   @IsOptional() @ObjectOf(LimitsConfig) limits?: LimitsConfig;
   @IsOptional() @Whole(1, 3660) retentionDays?: number;
   @IsOptional() @Whole(1, 1000) partitions?: number;
@@ -44,6 +47,7 @@ export type Settings = Required<Omit<SettingsFile, '$schema' | 'limits'>> & { li
 
 export const DEFAULT_SETTINGS: Settings = {
   agents: {},
+  triggers: [],
   limits: {
     eventBytes: MIB,
     argumentBytes: MIB,

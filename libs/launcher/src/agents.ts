@@ -1,13 +1,22 @@
-import { checkProject, ConfigError, didYouMean, formatProblem, secretNames, type Project } from '#config';
+import {
+  checkProject,
+  ConfigError,
+  didYouMean,
+  formatProblem,
+  secretNames,
+  triggerSecretNames,
+  type Project,
+} from '#config';
 import { inlineRunner, ThreadPool, type HostedAgent } from '#host';
 import { executorsIn, infoOf } from '#runtime';
 import type { AgentExecutor } from '#sdk';
 import { log, messageOf, SetupError } from '#support';
 
 /** The variables that no executor may see. */
-export function hiddenVariables({ tools }: Project): string[] {
+export function hiddenVariables({ tools, settings }: Project): string[] {
   return [
     ...secretNames(tools),
+    ...triggerSecretNames(settings.triggers),
     'REACH_ADMIN_KEY',
     'REACH_API_KEY',
     'REACH_SIGNING_KEY',
