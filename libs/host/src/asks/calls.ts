@@ -63,6 +63,7 @@ export class Calls {
     asks.steps.noteCall(ask.scope, toolId, key);
 
     const recalled = memory.replay(key);
+    if (recalled) asks.counts.inheritToolCall();
     if (recalled?.kind === 'failure') {
       free();
       const error = JSON.parse(recalled.value) as ReachError;
@@ -141,6 +142,7 @@ export class Calls {
       }
       if (reply.kind !== 'result' || reply.recorded || reply.gate) counts.returnToolCall();
       if (reply.kind !== 'result') return answered;
+      if (reply.recorded) counts.inheritToolCall();
       if (reply.effect) host.tools.reads[reply.effect === 'read' ? 'add' : 'delete'](toolId);
       if (reply.saved && memos) memory.saved(memos);
       counts.add(reply);

@@ -11,6 +11,8 @@ import type { Asks } from './asks.js';
  */
 export class Counts {
   private toolCalls = 0;
+  /** Calls that earlier executions made. One that was lost with its host never reported them. */
+  private inherited = 0;
   private unshared = 0;
   private iterations = 0;
   private tokens = 0;
@@ -29,11 +31,16 @@ export class Counts {
     const { budget, task } = this.asks.execution;
     const charges = chargesFor(budget, 'maxToolCalls', 1);
     const refusal =
-      overCarried(charges, (task.flow.toolCalls ?? 0) + this.toolCalls++) ??
+      overCarried(charges, Math.max(task.flow.toolCalls ?? 0, this.inherited) + this.toolCalls++) ??
       (this.isShared ? await this.take(charges) : void this.unshared++);
     if (!refusal) return undefined;
     this.toolCalls--;
     return chargeRefused(refusal.charge, refusal.used, { stage: 'admit', toolId });
+  }
+
+  /** For a call answered with an earlier execution's result. A dead letter's replay has a fresh budget, and gets it free. */
+  inheritToolCall(): void {
+    if (!this.asks.execution.task.flow.generation) this.inherited++;
   }
 
   /** For a call that was put off, or answered from the journal. */
