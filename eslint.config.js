@@ -13,7 +13,18 @@ const IO = {
   regex: '^(@nestjs/|typeorm|pg$|ioredis|kafkajs|undici|fastify|#(bus|state|ledger|platform)$)',
   message: 'Rules import neither Nest nor a driver.',
 };
-const RULES = ['json', 'events', 'match', 'templates', 'flows', 'idempotency', 'budgets', 'calls', 'runtime'];
+const RULES = [
+  'json',
+  'events',
+  'match',
+  'templates',
+  'flows',
+  'idempotency',
+  'budgets',
+  'calls',
+  'runtime',
+  'triggers',
+];
 
 /** no-restricted-imports does not see import(), so each pattern is also a syntax rule. */
 const forbid = (files, ...patterns) => ({

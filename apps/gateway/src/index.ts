@@ -20,6 +20,7 @@ import { DeadLetters } from './operate/dead-letters.js';
 import { PausesController } from './operate/pauses.controller.js';
 import { ToolsController } from './operate/tools.controller.js';
 import { StatusController } from './status.controller.js';
+import { Variables } from './triggers/variables.js';
 
 @Module({
   controllers: [
@@ -51,9 +52,11 @@ export async function startGateway(
   ledger: Ledger,
   health: Health,
   adminKey: string,
+  env: NodeJS.ProcessEnv,
 ): Promise<Tier & { port: number }> {
   const adapter = new FastifyAdapter(serverOptions());
-  const module = providing(GatewayModule, [platform, ledger, health, new AdminKey(adminKey)]);
+  const variables = new Variables(env, platform.project.dir);
+  const module = providing(GatewayModule, [platform, ledger, health, new AdminKey(adminKey), variables]);
   const app = await NestFactory.create<NestFastifyApplication>(module, adapter, { ...NEST_OPTIONS, bodyParser: false });
   setUpServer(adapter.getInstance(), app.get(ApiKeys));
   const { host, port } = platform.environment;

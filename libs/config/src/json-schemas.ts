@@ -5,6 +5,7 @@ import type { Shape } from './shape/decorators.js';
 import { fieldsOf, type Field } from './shape/fields.js';
 import { TOOL_SHAPES, TOOL_UNION_SCHEMAS, ToolPolicy } from './tool-types/index.js';
 import { ToolsFile } from './tools.js';
+import { TRIGGER_SHAPES } from './trigger-shapes.js';
 
 const TEST = { $ref: '#/definitions/test' };
 const BOUND = { anyOf: [{ type: 'number' }, { type: 'string' }] };
@@ -35,12 +36,16 @@ const TEST_DEFINITION = {
 function unionSchema(owner: Shape, key: string): JsonObject | undefined {
   if (owner === MatchWhenConfig) return TEST;
   if (owner.prototype instanceof ToolPolicy) return (TOOL_UNION_SCHEMAS as Record<string, JsonObject>)[key];
-  if (owner !== ToolsFile || key !== 'tools') return undefined;
-  const allOf = Object.entries(TOOL_SHAPES).map(([type, shape]) => ({
+  if (owner === SettingsFile && key === 'triggers') return listByType(TRIGGER_SHAPES);
+  return owner === ToolsFile && key === 'tools' ? listByType(TOOL_SHAPES) : undefined;
+}
+
+function listByType(shapes: Record<string, Shape>): JsonObject {
+  const allOf = Object.entries(shapes).map(([type, shape]) => ({
     if: { required: ['type'], properties: { type: { const: type } } },
     then: shapeSchema(shape),
   }));
-  const properties = { type: { enum: Object.keys(TOOL_SHAPES) } };
+  const properties = { type: { enum: Object.keys(shapes) } };
   return { type: 'array', items: { type: 'object', required: ['type'], properties, allOf } };
 }
 

@@ -11,6 +11,7 @@ import { SettingsFile, withDefaults, type Settings } from './settings.js';
 import { shapeFindings } from './shape/validate.js';
 import type { ToolConfig } from './tool-types/index.js';
 import { toolMeaningFindings, toolsFindings, toolShapeFindings } from './tools.js';
+import { triggersFindings } from './triggers.js';
 
 export interface Project {
   dir: string;
@@ -60,7 +61,10 @@ export async function loadProject(folder: string, { configPath }: { configPath?:
     for (const path of paths) files.push(await readConfigFile(dir, path, validate));
     return files;
   };
-  const settingsFiles = await read(layout.settings, (value) => shapeFindings(SettingsFile, value));
+  const settingsFiles = await read(layout.settings, (value) => [
+    ...shapeFindings(SettingsFile, value),
+    ...triggersFindings(value),
+  ]);
   const routeFiles = await read(layout.routes, routesFindings);
   const toolFiles = await read(layout.tools, toolsFindings);
   const toolEntries = listed(toolFiles, 'tools');

@@ -86,7 +86,7 @@ export async function launch({
     if (apiKey)
       listeningOn = run(
         'gateway',
-        await (await import('#apps/gateway')).startGateway(platform, ledger!, health, apiKey),
+        await (await import('#apps/gateway')).startGateway(platform, ledger!, health, apiKey, env),
       ).port;
     else {
       // Four tiers on one machine should not have to be told four ports.
