@@ -2,6 +2,13 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { CommandError, EXIT } from './errors.js';
+import {
+  addConfirmCommands,
+  addDeadCommands,
+  addEventCommands,
+  addPauseCommands,
+  addToolCommands,
+} from './operator-commands.js';
 import { apiCommand } from './options.js';
 import { plainLines } from './terminal/text.js';
 
@@ -9,6 +16,20 @@ const { version } = createRequire(import.meta.url)('agent-reach/package.json') a
 const program = new Command('reach').description('The layer between AI agents and the world.').version(version);
 
 // Each command is loaded when it is run, so that the others start quickly.
+program
+  .command('init')
+  .description('write a small working project')
+  .argument('[dir]', 'its folder', '.')
+  .option('--json', 'print JSON')
+  .action(async (dir: string, options) => (await import('./commands/init.js')).init(dir, options));
+
+program
+  .command('check')
+  .description("validate a project and its routes' samples, and show each route's worst case")
+  .option('--dir <dir>', 'the project folder', '.')
+  .option('--json', 'print JSON')
+  .action(async (options) => (await import('./commands/check.js')).check(options));
+
 program
   .command('start')
   .description('run the named tiers, or all four in one process')
@@ -18,6 +39,12 @@ program
   .option('--data <dir>', 'where embedded mode keeps its data; default DIR/.reach')
   .option('--agents <names>', 'host only these agents, separated by commas')
   .action(async (tiers: string[], options) => (await import('./commands/start.js')).start(tiers, options));
+
+addEventCommands(program);
+addDeadCommands(program);
+addConfirmCommands(program);
+addPauseCommands(program);
+addToolCommands(program);
 
 apiCommand(program, 'agents', 'list agents, their hosts and the work that waits for them').action(async (options) =>
   (await import('./commands/agents.js')).agents(options),

@@ -40,9 +40,13 @@ export class ApiError extends CommandError {
 
 /** No answer came, so the request may or may not have taken effect. */
 export class NoAnswerError extends CommandError {
+  /** Nothing listens there, so it did not. */
+  readonly wasRefused: boolean;
+
   constructor(url: string, cause: NodeJS.ErrnoException) {
     const advice = cause.code === 'ECONNREFUSED' ? ' Is "reach start" running there?' : '';
     super(`No answer from ${url}: ${cause.message || cause.code}.${advice}`, { cause });
+    this.wasRefused = advice !== '';
   }
 }
 

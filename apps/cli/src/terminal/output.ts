@@ -1,20 +1,25 @@
+import { once } from 'node:events';
 import { stringifyJson } from '#json';
 import type { Page } from '../api/client.js';
+import { eraseProgress } from './progress.js';
 import { table, type Columns } from './table.js';
 import { plain, plainLines } from './text.js';
 
 /** Each string is one line, and no control character in it reaches the terminal. */
 export function print(lines: string | readonly string[]): void {
+  eraseProgress();
   process.stdout.write([lines].flat().reduce((text, line) => `${text}${plain(line)}\n`, ''));
 }
 
 /** A line on standard error, which leaves standard output to the result. */
 export function note(line: string): void {
+  eraseProgress();
   process.stderr.write(`${plain(line)}\n`);
 }
 
 /** `indent` 0 gives one line. */
 export function printJson(value: unknown, indent = 2): void {
+  eraseProgress();
   process.stdout.write(`${plainLines(stringifyJson(value, indent))}\n`);
 }
 
@@ -32,4 +37,9 @@ export function showList<Item>(
 ): void {
   show(options, page, () => (page.items.length > 0 ? table(page.items, columns) : whenEmpty));
   if (page.nextCursor && !options.json) note(`There are more: raise --limit, or add --cursor ${page.nextCursor}`);
+}
+
+/** Resolves once slow readers have caught up, so that long output does not pile up in memory. */
+export async function drained(): Promise<void> {
+  for (const stream of [process.stdout, process.stderr]) if (stream.writableNeedDrain) await once(stream, 'drain');
 }
