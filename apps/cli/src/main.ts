@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { addKeyCommands, addRouteCommands } from './control-commands.js';
 import { CommandError, EXIT } from './errors.js';
 import {
   addConfirmCommands,
@@ -49,6 +50,9 @@ addToolCommands(program);
 apiCommand(program, 'agents', 'list agents, their hosts and the work that waits for them').action(async (options) =>
   (await import('./commands/agents.js')).agents(options),
 );
+
+addRouteCommands(program);
+addKeyCommands(program);
 
 // A reader such as `head` has left. 141 is what a shell reports for a program ended by SIGPIPE.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

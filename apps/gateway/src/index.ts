@@ -4,6 +4,12 @@ import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fa
 import type { Ledger } from '#ledger';
 import { listenFailure, NEST_OPTIONS, providing, type Health, type Platform, type Tier } from '#platform';
 import { within } from '#support';
+import { DryRunController } from './control/dry-run.controller.js';
+import { KeysController } from './control/keys.controller.js';
+import { RevisionsController } from './control/revisions.controller.js';
+import { RouteChanges } from './control/route-changes.js';
+import { RoutesController } from './control/routes.controller.js';
+import { StoredKeys } from './control/stored-keys.js';
 import { EventsController } from './events/events.controller.js';
 import { IngestRoutes } from './events/ingest.routes.js';
 import { Intake } from './events/intake.js';
@@ -27,8 +33,12 @@ import { Variables } from './triggers/variables.js';
     AgentsController,
     ConfirmationsController,
     DeadLettersController,
+    DryRunController,
     EventsController,
+    KeysController,
     PausesController,
+    RevisionsController,
+    RoutesController,
     StatusController,
     ToolsController,
   ],
@@ -38,6 +48,8 @@ import { Variables } from './triggers/variables.js';
     IngestRoutes,
     Intake,
     Records,
+    RouteChanges,
+    StoredKeys,
     Waiters,
     { provide: APP_FILTER, useClass: ProblemFilter },
     { provide: APP_GUARD, useClass: ScopeGuard },

@@ -7,15 +7,17 @@ import { Platform } from '#platform';
 
 @Injectable()
 export class Routes {
-  readonly all: readonly RouteConfig[];
-  private readonly index: RouteIndex<RouteConfig>;
+  private indexed: readonly RouteConfig[] = [];
+  private index = new RouteIndex(this.indexed);
 
-  constructor({ project }: Platform) {
-    this.all = project.routes;
-    this.index = new RouteIndex(project.routes);
+  constructor(private readonly platform: Platform) {}
+
+  get all(): readonly RouteConfig[] {
+    return this.platform.routes;
   }
 
   match({ event }: Accepted, payload: JsonText): RouteConfig[] {
+    if (this.indexed !== this.all) this.index = new RouteIndex((this.indexed = this.all));
     return this.index.match(event, () => parseVerbatim(payload));
   }
 }

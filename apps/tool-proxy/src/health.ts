@@ -1,5 +1,5 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { toolTimeoutMs, type ToolConfig } from '#config';
+import { toolTimeoutMs } from '#config';
 import { toAll } from '#flows';
 import { HOT, Platform } from '#platform';
 import { log, Loop } from '#support';
@@ -13,7 +13,8 @@ const CONFIRM_MS = 100;
 /** Probes each tool that has a `healthCheckPath`. Two failures in a row mark it down, and one success up. */
 @Injectable()
 export class Health implements OnModuleInit, OnModuleDestroy {
-  private loops: Loop[] = [];
+  private readonly loops = new Map<string, Loop>();
+  private destroyed = false;
 
   constructor(
     private readonly platform: Platform,
@@ -21,22 +22,39 @@ export class Health implements OnModuleInit, OnModuleDestroy {
   ) {}
 
   onModuleInit(): void {
-    this.loops = this.tools.configs
-      .filter(({ healthCheckPath }) => healthCheckPath)
-      .map((config) => this.watch(config));
-    for (const loop of this.loops) loop.start();
+    this.follow();
+    this.platform.onReload(() => this.destroyed || this.follow());
   }
 
   onModuleDestroy(): void {
-    for (const loop of this.loops) void loop.stop();
+    this.destroyed = true;
+    for (const loop of this.loops.values()) void loop.stop();
   }
 
-  private watch(config: ToolConfig): Loop {
-    const { toolId, healthCheckIntervalMs: intervalMs = DEFAULT_INTERVAL_MS } = config;
+  private follow(): void {
+    const probed = new Set(
+      this.tools.configs.filter(({ healthCheckPath }) => healthCheckPath).map(({ toolId }) => toolId),
+    );
+    for (const [toolId, loop] of this.loops) {
+      loop.wake();
+      if (probed.has(toolId)) continue;
+      this.loops.delete(toolId);
+      // Nothing else would mark it up again.
+      void loop.stop().then(() => this.platform.hot.delete([HOT.down(toolId)]));
+    }
+    for (const toolId of probed) {
+      if (!this.loops.has(toolId)) this.loops.set(toolId, this.watch(toolId));
+      this.loops.get(toolId)!.start();
+    }
+  }
+
+  private watch(toolId: string): Loop {
     const { hot, closing } = this.platform;
     let failures = 0;
     return new Loop(`probe ${toolId}`, async () => {
-      const problem = await this.tools.registry.probe(toolId);
+      const config = this.tools.configs.find((tool) => tool.toolId === toolId)!;
+      const { healthCheckIntervalMs: intervalMs = DEFAULT_INTERVAL_MS } = config;
+      const problem = await this.tools.keepingOpen(() => this.tools.registry.probe(toolId));
       if (closing.aborted) return intervalMs;
       if (problem === undefined) {
         await hot.delete([HOT.down(toolId)]);

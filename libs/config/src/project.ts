@@ -91,3 +91,11 @@ export async function loadProject(folder: string, { configPath }: { configPath?:
     placeOf,
   };
 }
+
+/** Loads one file of routes, wherever it is. Throws a ConfigError. */
+export async function loadRoutesFile(path: string): Promise<RouteConfig[]> {
+  const file = await readConfigFile(process.cwd(), resolve(path), routesFindings);
+  const problems = [...file.problems, ...duplicateIds(listed([file], 'routes'), 'routeId')];
+  if (problems.length > 0) throw new ConfigError(problems.sort(byPlace));
+  return (file.value as RoutesFile).routes;
+}

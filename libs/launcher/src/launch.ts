@@ -1,13 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { checkChange, readEnvironment, type Project } from '#config';
+import { readEnvironment, type Project } from '#config';
 import { Health, Platform, serveHealth, type Tier } from '#platform';
 import { poll, reportFailure, SetupError } from '#support';
 import { adminKeyOf } from './admin-key.js';
 import type { AgentChoice } from './agents.js';
+import { followChanges } from './follow.js';
 import { openPorts } from './ports.js';
-import { watchProject } from './watch.js';
 
 /** In the order in which they stop: each needs those after it to finish its work. */
 export const TIERS = ['gateway', 'executor-host', 'tool-proxy', 'router'] as const;
@@ -72,23 +72,22 @@ export async function launch({
     for (const { info } of agents) platform.localAgents.add(info.name);
     platform.executors.push(...agents.map(({ info }) => info));
     const ledger = db && new (await import('#ledger')).Ledger(db, bus, environment.signingKey, closing.signal);
-    closers.push(watchProject(platform, (changed) => checkChange(changed, platform.executors, () => true).errors));
+    const follower = await followChanges(platform, ledger, names, (closer) => closers.push(closer));
     const health = new Health(platform, names, db);
     const tiers = new Map<TierName, Tier>();
-    const run = <T extends Tier>(name: TierName, tier: T): T => {
+    const run = (name: TierName, tier: Tier): void => {
       tiers.set(name, tier);
       health.started(name, tier);
-      return tier;
     };
 
     let listeningOn: number;
     const apiKey = names.includes('gateway') ? adminKeyOf(environment) : undefined;
-    if (apiKey)
-      listeningOn = run(
-        'gateway',
-        await (await import('#apps/gateway')).startGateway(platform, ledger!, health, apiKey, env),
-      ).port;
-    else {
+    if (apiKey) {
+      const gateway = await (await import('#apps/gateway')).startGateway(platform, ledger!, health, apiKey, env);
+      tiers.set('gateway', gateway);
+      listeningOn = gateway.port;
+      void follower!.started.then(() => health.started('gateway', gateway));
+    } else {
       // Four tiers on one machine should not have to be told four ports.
       const server = await serveHealth(
         health,
@@ -106,7 +105,10 @@ export async function launch({
         run('tool-proxy', await (await import('#apps/tool-proxy')).startToolProxy(platform, ledger!, env));
       if (names.includes('executor-host'))
         run('executor-host', await (await import('#apps/executor-host')).startExecutorHost(platform, agents));
-      if (names.includes('router')) run('router', await (await import('#apps/router')).startRouter(platform, ledger!));
+      if (names.includes('router')) {
+        await follower!.decided();
+        run('router', await (await import('#apps/router')).startRouter(platform, ledger!));
+      }
     })();
     const ready = starting.then(
       async () => (await poll(Infinity, () => !health.probe('/readyz').failure || undefined, closing.signal)) ?? false,

@@ -1,3 +1,4 @@
+export * from './api-keys.js';
 export * from './audit.js';
 export * from './confirmations.js';
 export * from './counters.js';
@@ -14,7 +15,9 @@ export * from './owners.js';
 export * from './pauses.js';
 export * from './records.js';
 export * from './replays.js';
+export * from './replicas.js';
 export * from './retention.js';
+export * from './revisions.js';
 export * from './sessions.js';
 export { NOW_MS, rowsOf } from './sql.js';
 export { MIGRATIONS } from './migrations/index.js';

@@ -6,11 +6,11 @@ import { inTrialOrder } from './route-index.js';
 import type { Routable } from './types.js';
 import { compare } from './values.js';
 
-const startsWith = (path: readonly string[], start: readonly string[]): boolean =>
+export const startsWith = (path: readonly string[], start: readonly string[]): boolean =>
   start.every((key, at) => path[at] === key);
 
 /** The same condition, seen from `depth` levels further in. */
-function inward(condition: Condition, depth: number): Condition {
+export function inward(condition: Condition, depth: number): Condition {
   if (depth === 0) return condition;
   const path = condition.path.slice(depth);
   return { ...condition, path, field: JSON.stringify(path) };
@@ -45,7 +45,7 @@ function implies(known: readonly Condition[], wanted: Condition): boolean {
   return wanted.branches.some((branch) => impliesAll(inside, branch));
 }
 
-function impliesAll(known: readonly Condition[], wanted: readonly Condition[]): boolean {
+export function impliesAll(known: readonly Condition[], wanted: readonly Condition[]): boolean {
   return wanted.every((condition) => implies(known, condition));
 }
 

@@ -9,6 +9,8 @@ export const HOT = {
   cancelled: (id: string): string => `cancelled:${id}`,
   /** The paused gates, as a JSON list, which routers copy from the ledger. */
   paused: 'paused',
+  /** A copy of the routes in force, for a replica that starts while the ledger is away. */
+  routes: 'routes',
   /** Set while a tool's breaker is open or its one probe is out. */
   breaker: (toolId: string): string => `breaker:${toolId}`,
   /** Why a tool's health probe fails. */

@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import type { Bus, Delivery } from '#bus';
-import type { Environment, ExecutorInfo, Project, RouteConfig, Settings } from '#config';
+import { agentsOf, type Environment, type ExecutorInfo, type Project, type RouteConfig, type Settings } from '#config';
 import { IdMaker } from '#events';
-import { setAside, TOPICS, type Outgoing, type Topic } from '#flows';
+import { setAside, TOPICS, type Beat, type Outgoing, type Topic } from '#flows';
 import type { HotState } from '#state';
 import { log, messageOf, reportFailure } from '#support';
 import { Inbox } from './inbox.js';
@@ -64,6 +64,12 @@ export class Platform {
 
   get settings(): Settings {
     return this.project.settings;
+  }
+
+  /** Every agent that a route, the settings or a host names. */
+  agentNames(hosts: readonly Beat[]): string[] {
+    const named = [...agentsOf(this.routes), ...agentsOf(this.project.routes), ...Object.keys(this.settings.agents)];
+    return [...new Set([...named, ...this.localAgents, ...hosts.flatMap(({ agents }) => agents)])].sort();
   }
 
   send({ topic, message, key }: Outgoing): Promise<void> {

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Ledger } from '#ledger';
+import { UnavailableError } from '#support';
 import { SCOPES, type Principal } from './principal.js';
 import { Problem } from './problem.js';
 
@@ -22,7 +23,8 @@ const unauthenticated = (detail: string): Problem => new Problem(401, 'UNAUTHENT
 export class ApiKeys {
   /** By hash, so that the time a lookup takes says nothing about a key. */
   private principals: Map<string, Principal>;
-  private keyIds = new Set<string | undefined>();
+  /** Unset until the ledger has been read. */
+  private keyIds: Set<string | undefined> | undefined;
   private readonly listeners: ((keyId: string) => void)[] = [];
 
   constructor(
@@ -42,10 +44,10 @@ export class ApiKeys {
   authenticateToken(token: string): Principal {
     const [, body = '', signature] = TOKEN.exec(token) ?? [];
     if (!signature || !this.ledger.keys.signer.verify('token', body, signature))
-      throw unauthenticated('The API key is not known.');
+      throw this.refusal('The API key is not known.');
     const claims = JSON.parse(Buffer.from(body, 'base64url').toString()) as TokenClaims;
     if (Date.now() >= (claims.expiresAt ?? Infinity)) throw unauthenticated('The token has expired.');
-    if (claims.keyId && !this.keyIds.has(claims.keyId)) throw unauthenticated("The token's key was revoked.");
+    if (claims.keyId && !this.keyIds?.has(claims.keyId)) throw this.refusal("The token's key was revoked.");
     return { ...claims, name: 'token', scopes: [] };
   }
 
@@ -66,9 +68,16 @@ export class ApiKeys {
 
   /** Replaces the stored keys, which are given by hash. */
   setStored(stored: ReadonlyMap<string, Principal>): void {
-    const before = this.keyIds;
+    const before = this.keyIds ?? [];
     this.principals = new Map(stored).set(hashOf(this.admin.key), ADMIN);
     this.keyIds = new Set([...stored.values()].map(({ keyId }) => keyId));
     for (const keyId of before) if (!this.keyIds.has(keyId)) for (const listener of this.listeners) listener(keyId!);
+  }
+
+  /** A sender gives up on a 401, so a key that may well be good gets a 503. */
+  private refusal(detail: string): Error {
+    return this.keyIds
+      ? unauthenticated(detail)
+      : new UnavailableError('LEDGER_UNAVAILABLE', 'No key has been read yet.');
   }
 }

@@ -40,3 +40,8 @@ export const requestOf = (context: ExecutionContext): FastifyRequest =>
   context.switchToHttp().getRequest<FastifyRequest>();
 
 export const Caller = createParamDecorator((_data: unknown, context) => requestOf(context).principal);
+
+/** The body as JSON with every digit kept, for an endpoint that validates by itself. */
+export const JsonBody = createParamDecorator((_data: unknown, context) =>
+  readJson(textOf(requestOf(context).body), DEFAULT_SETTINGS.limits),
+);

@@ -1,5 +1,6 @@
 import { IsOptional, IsString, Matches } from 'class-validator';
 import { Whole, type Shape } from '#config';
+import { invalid } from './problem.js';
 
 export const DEFAULT_PAGE = 100;
 
@@ -15,6 +16,14 @@ export function Paged<T extends object>(base: new () => T): new () => T & PageQu
     @IsOptional() @IsString() @Matches(/^[\w-]{1,64}$/) cursor?: string;
   }
   return WithPaging as new () => T & PageQuery;
+}
+
+export class PagingQuery extends Paged(class {}) {}
+
+export function numberIn(cursor: string | undefined): number | undefined {
+  if (cursor === undefined) return undefined;
+  if (!/^\d{1,15}$/.test(cursor)) throw invalid('cursor', 'must be the nextCursor of an earlier page.');
+  return Number(cursor);
 }
 
 export interface Page<T> {

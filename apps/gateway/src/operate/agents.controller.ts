@@ -5,7 +5,6 @@ import { Platform } from '#platform';
 import { Endpoint } from '../http/endpoint.js';
 import { wholePage, type Page } from '../http/page.js';
 import { listOf, object, TEXT, WHOLE } from '../http/schemas.js';
-import { agentNames } from './agent-names.js';
 
 const AGENT = object(
   { name: TEXT, status: { enum: ['up', 'absent', 'paused'] }, hosts: WHOLE, held: WHOLE, backlogRecords: WHOLE },
@@ -27,10 +26,10 @@ export class AgentsController {
     responses: [[200, 'All of them.', listOf(AGENT)]],
   })
   async list(): Promise<Page<object>> {
-    const { project, settings, bus } = this.platform;
+    const { settings, bus } = this.platform;
     const { db } = this.ledger;
     const [hosts, paused] = await Promise.all([liveHosts(db, settings.leaseMs), pausedGates(db)]);
-    const names = agentNames(project, hosts);
+    const names = this.platform.agentNames(hosts);
     const topicsOf = (name: string): { name: string }[] => Object.values(taskTopics(name));
     const held = await countMarked(
       db,

@@ -3,12 +3,11 @@ import { didYouMean } from '#config';
 import { gateOf, indexKey, toAll, type GateKind } from '#flows';
 import { audit, Ledger, liveHosts, pausedGates, setPaused } from '#ledger';
 import { HOT, PAUSED_TTL_MS, Platform } from '#platform';
-import type { Principal } from '../http/api-keys.js';
+import { requireAllowed, type Principal } from '../http/principal.js';
 import { Endpoint, type Operation } from '../http/endpoint.js';
 import { Caller } from '../http/input.js';
 import { Problem } from '../http/problem.js';
 import { object, TEXT } from '../http/schemas.js';
-import { agentNames } from './agent-names.js';
 
 const change = (kind: GateKind, verb: 'pause' | 'resume'): Operation => ({
   method: 'POST',
@@ -57,6 +56,7 @@ export class PausesController {
   }
 
   private async set(caller: Principal, kind: GateKind, id: string, paused: boolean): Promise<object> {
+    requireAllowed(caller, `${kind}s`, id);
     const gate = gateOf(kind, id);
     const names = await this.namesOf(kind);
     // Something that has left the config can still be resumed.
@@ -74,8 +74,8 @@ export class PausesController {
   }
 
   private async namesOf(kind: GateKind): Promise<string[]> {
-    const { project, settings } = this.platform;
-    if (kind === 'agent') return agentNames(project, await liveHosts(this.ledger.db, settings.leaseMs));
-    return kind === 'route' ? project.routes.map(({ routeId }) => routeId) : project.tools.map(({ toolId }) => toolId);
+    const { project, routes, settings } = this.platform;
+    if (kind === 'agent') return this.platform.agentNames(await liveHosts(this.ledger.db, settings.leaseMs));
+    return kind === 'route' ? routes.map(({ routeId }) => routeId) : project.tools.map(({ toolId }) => toolId);
   }
 }
