@@ -78,7 +78,7 @@ export async function startGateway(
   return {
     port: (server.address() as { port: number }).port,
     get ready() {
-      return ledger.hasKeys;
+      return ledger.hasKeys && app.get(StoredKeys).tried;
     },
     alive: true,
     async stop() {

@@ -35,7 +35,7 @@ export class Catalogue {
   }
 
   async describe(entryIds: string[] | undefined): Promise<Answered> {
-    const described = await this.tools.registry.describe(entryIds);
+    const described = await this.tools.keepingOpen(() => this.tools.registry.describe(entryIds));
     await Promise.all([...this.latencies.keys()].map((toolId) => this.share(toolId)));
     const observed = await this.platform.hot.get(described.map(({ toolId }) => latencyKey(toolId)));
     const entries = described.map((tool, index): CatalogueEntry => ({

@@ -48,7 +48,11 @@ export class ToolCalls {
     this.gates = new GateWatch(platform.hot, () => []);
   }
 
-  async serve(call: IncomingCall): Promise<Answered> {
+  serve(call: IncomingCall): Promise<Answered> {
+    return this.tools.keepingOpen(() => this.answer(call));
+  }
+
+  private async answer(call: IncomingCall): Promise<Answered> {
     const { request, grant } = call;
     const startedAt = performance.now();
     const tool = await this.resolve(call);

@@ -87,7 +87,7 @@ export class IngestRoutes implements OnModuleInit {
       bizKey: idempotencyKey(request),
       notify: waitMs ? this.waiters.address : undefined,
     });
-    const record = await (waitMs ? this.waiters.recordOnceSettled(taken, waitMs) : taken.stored);
+    const record = await (waitMs ? this.waiters.recordOnceSettled(taken, waitMs, request.principal) : taken.stored);
     if (waitMs && record) void reply.send(record);
     else
       void reply

@@ -1,9 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import type { EventRecord } from '#events';
-import { decodeSnapshot, recordOf, syncTargetsEnded, type Snapshot } from '#flows';
+import { decodeSnapshot, syncTargetsEnded, type Snapshot } from '#flows';
 import { Platform } from '#platform';
 import { deferred, poll, within } from '#support';
+import { shownToSender } from '../control/disclosure.js';
+import type { Principal } from '../http/principal.js';
 import type { Taken } from './intake.js';
 import { Records } from './records.js';
 
@@ -30,7 +32,7 @@ export class Waiters {
   }
 
   /** Undefined if the time ran out. A duplicate gets the original's runs. */
-  async recordOnceSettled(taken: Taken, waitMs: number): Promise<EventRecord | undefined> {
+  async recordOnceSettled(taken: Taken, waitMs: number, caller: Principal): Promise<EventRecord | undefined> {
     const endsAt = performance.now() + waitMs;
     const own = await this.ownSettled(taken, endsAt);
     let original = own;
@@ -38,9 +40,7 @@ export class Waiters {
       const { duplicateOf } = original.flow;
       original = await poll(endsAt - performance.now(), () => this.settled(duplicateOf), this.dismissed.signal);
     }
-    if (!own || !original) return undefined;
-    const isResent = own === original || own.flow.duplicateOf === taken.eventId;
-    return isResent ? recordOf(original) : { ...recordOf(own), runs: recordOf(original).runs };
+    return own && original && shownToSender(caller, own, original);
   }
 
   /** Their events are stored, so they are answered as accepted. */

@@ -101,7 +101,7 @@ export class ConfirmationsController {
     const confirmation = await this.find(id);
     if (confirmation.state !== 'pending') throw alreadyDecided(confirmation);
     await audit(this.ledger.db, { actor: caller.name, action: 'confirmation.token', target: id });
-    return { token: this.keys.confirmationToken(id), expiresAt: confirmation.expiresAt };
+    return { token: this.keys.confirmationToken(id, caller), expiresAt: confirmation.expiresAt };
   }
 
   private async decide(id: string, decision: Parameters<typeof decideConfirmation>[2]): Promise<object> {

@@ -141,12 +141,8 @@ export class Waits {
   private spawnOf({ agent, payload, budget }: Extract<Ask, { op: 'spawn' }>): Wait | ReachError {
     const { execution } = this.asks;
     const { host, task } = execution;
-    const { project, settings, ids } = host.platform;
-    const known = [
-      ...host.agents.keys(),
-      ...Object.keys(settings.agents),
-      ...project.routes.flatMap(({ targets }) => targets.map((target) => target.agent)),
-    ];
+    const { ids } = host.platform;
+    const known = host.platform.agentNames([]);
     if (!known.includes(agent))
       return permanent('AGENT_NOT_REGISTERED', `No agent is named "${agent}"${didYouMean(agent, known)}`, {
         stage: 'spawn',
