@@ -1,0 +1,59 @@
+import { IdMaker } from '#events';
+import { wakeAtOf, type Flow, type Snapshot } from '#flows';
+import { archive, countRecords, DAY_MS, insertFlows, Ledger, listRecords, type RecordFilter } from '#ledger';
+import { keyOf } from '../load/events.js';
+
+const SEED_BATCH = 2000;
+const SEED_DAYS = 25;
+const SAMPLES = 200;
+
+// An embedded ledger can be read only by the process that holds it, so the one that this process makes is noted.
+let ledger: Ledger;
+const note = (made: Ledger): Ledger => (ledger = made);
+Object.defineProperty(Ledger.prototype, 'db', {
+  set(this: Ledger, value: unknown) {
+    Object.defineProperty(note(this), 'db', { value, enumerable: true });
+  },
+});
+
+export function count(filter: RecordFilter): Promise<number> {
+  return countRecords(ledger.db, filter);
+}
+
+export async function hasAll(bizKeys: string[], filter: RecordFilter): Promise<boolean> {
+  for (const bizKey of bizKeys) if ((await count({ ...filter, bizKey })) === 0) return false;
+  return true;
+}
+
+export interface Sample {
+  id: string;
+  key: string;
+}
+
+/** Copies of the newest such record, each with its own id and keys: ended ones over past days, parked ones now. */
+export async function seed(status: 'succeeded' | 'waiting', copies: number): Promise<Sample[]> {
+  const { snapshots } = await listRecords(ledger.db, { statuses: [status] }, { limit: 1, order: 'DESC' });
+  const { flow, payload } = snapshots[0]!;
+  const [ids, nowMs, samples] = [new IdMaker(), Date.now(), [] as Sample[]];
+  const spanMs = status === 'succeeded' ? SEED_DAYS * DAY_MS : 0;
+  const copy = (n: number): Snapshot => {
+    const [id, key] = [ids.next(Math.floor(nowMs - spanMs * (1 - n / copies))), `old-${keyOf(n)}`];
+    if (n % Math.ceil(copies / SAMPLES) === 0) samples.push({ id, key });
+    const event = { ...flow.event, eventId: id, bizKey: key, correlationId: key };
+    return { flow: { ...flow, id, event, claim: key } satisfies Flow, payload };
+  };
+  for (let from = 0; from < copies; from += SEED_BATCH) {
+    const batch = Array.from({ length: Math.min(SEED_BATCH, copies - from) }, (_, index) => copy(from + index));
+    if (status === 'succeeded') await ledger.withDays(() => archive(ledger.db, batch));
+    else
+      await insertFlows(
+        ledger.db,
+        batch.map((one) => ({ ...one, wakeAt: wakeAtOf(one.flow) })),
+      );
+  }
+  // Rows that had come one by one would have been analysed by now.
+  await ledger.db.query(
+    `ANALYZE ${status === 'succeeded' ? 'history (id, status, biz_key, correlation_id)' : 'flows'}`,
+  );
+  return samples;
+}

@@ -1,0 +1,95 @@
+import { cpus } from 'node:os';
+import { fileURLToPath } from 'node:url';
+import { Command, InvalidArgumentError } from 'commander';
+import { kafkaJars } from '#dev/infra';
+import { messageOf } from '#support';
+import { exitOnSignals } from './ground.js';
+import { floorsTable, jsonLine, resultsTable } from './report.js';
+import { runIsolated, whyNotIsolated } from './systems/isolation.js';
+import { installPeers } from './systems/peers.js';
+import { isOurs, SYSTEMS, WORKLOADS, type SystemName, type Workload } from './systems/system.js';
+import { trial, type Plan, type Result } from './trial.js';
+
+interface Options {
+  quick?: boolean;
+  json?: boolean;
+  profile?: boolean;
+  systems?: SystemName[];
+  workloads?: Workload[];
+  seconds?: number;
+  warmUp?: number;
+  runs?: number;
+  connections: number;
+}
+
+const among =
+  (known: readonly string[]) =>
+  (list: string): string[] => {
+    const unknown = list.split(',').find((name) => !known.includes(name));
+    if (unknown !== undefined) throw new InvalidArgumentError(`"${unknown}" is not one of ${known.join(', ')}.`);
+    return list.split(',');
+  };
+
+function positive(text: string): number {
+  if (!(Number(text) > 0 && Number(text) < Infinity)) throw new InvalidArgumentError('It must be a number above 0.');
+  return Number(text);
+}
+
+const whole = (text: string): number => Math.ceil(positive(text));
+
+const options = new Command('npm run bench --')
+  .option('--quick', 'one short run of each')
+  .option('--json', 'a line of JSON for each result; tables go to standard error')
+  .option('--systems <names>', SYSTEMS.join(), among(SYSTEMS))
+  .option('--workloads <names>', WORKLOADS.join(), among(WORKLOADS))
+  .option('--seconds <n>', 'length of a run (default: 20, or 5 with --quick)', positive)
+  .option('--warm-up <n>', 'seconds of load before the runs (default: as --seconds, at most 15)', positive)
+  .option('--runs <n>', 'runs, of which the median counts (default: 3, or 1 with --quick)', whole)
+  .option('--connections <n>', 'of the sender, where a request holds one event', whole, 256)
+  .option('--profile', 'write profiles/*.cpuprofile for our processes, and print their top functions')
+  .parse()
+  .opts<Options>();
+
+const { quick, json, profile = false, connections, seconds = quick ? 5 : 20, runs = quick ? 1 : 3 } = options;
+const plan: Plan = { seconds, warmUpSeconds: options.warmUp ?? Math.min(seconds, 15), runs, connections, profile };
+const show = json ? console.error : console.log;
+
+/** A failure is reported and sets the exit code; the rest still runs. */
+async function attempt<T extends object>(what: string, work: () => Promise<T[]>): Promise<T[]> {
+  console.error(`Running ${what}`);
+  try {
+    const results = await work();
+    if (json) for (const result of results) console.log(jsonLine(result));
+    return results;
+  } catch (error) {
+    console.error(`FAILED ${what}: ${messageOf(error)}`);
+    process.exitCode = 1;
+    return [];
+  }
+}
+
+async function isolatedTrial(...args: Parameters<typeof trial>): Promise<Result> {
+  // Nothing can be fetched from inside.
+  if (args[1] === 'source') await kafkaJars();
+  const program = fileURLToPath(new URL('isolated-trial.js', import.meta.url));
+  return JSON.parse(await runIsolated([program, JSON.stringify(args)])) as Result;
+}
+
+async function compare(systems: readonly SystemName[]): Promise<void> {
+  if (!systems.every(isOurs)) installPeers();
+  const obstacle = systems.includes('restate') ? whyNotIsolated() : undefined;
+  if (obstacle !== undefined)
+    console.error(`Restate is left out: it needs a network namespace of its own. ${obstacle}`);
+  const results: Result[] = [];
+  for (const workload of options.workloads ?? WORKLOADS) {
+    for (const system of systems.filter((name) => name !== 'restate' || obstacle === undefined)) {
+      const run = system === 'restate' ? isolatedTrial : trial;
+      results.push(...(await attempt(`${workload} on ${system}`, async () => [await run(system, workload, plan)])));
+    }
+  }
+  show(`\n${resultsTable(results)}\n\n${floorsTable(results)}`);
+}
+
+exitOnSignals();
+show(`${cpus().length} × ${cpus()[0]?.model} (${process.arch}), Node ${process.versions.node}`);
+await compare(options.systems ?? SYSTEMS);
