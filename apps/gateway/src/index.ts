@@ -19,7 +19,11 @@ import { AdminKey, ApiKeys } from './http/api-keys.js';
 import { ScopeGuard } from './http/endpoint.js';
 import { ProblemFilter } from './http/problem.js';
 import { serverOptions, setUpServer } from './http/server.js';
+import { McpController } from './mcp/mcp.controller.js';
+import { McpTools } from './mcp/mcp-tools.js';
+import { OutsideCalls } from './mcp/outside-calls.js';
 import { AgentsController } from './operate/agents.controller.js';
+import { Catalogue } from './operate/catalogue.js';
 import { ConfirmationsController } from './operate/confirmations.controller.js';
 import { DeadLettersController } from './operate/dead-letters.controller.js';
 import { DeadLetters } from './operate/dead-letters.js';
@@ -36,6 +40,7 @@ import { Variables } from './triggers/variables.js';
     DryRunController,
     EventsController,
     KeysController,
+    McpController,
     PausesController,
     RevisionsController,
     RoutesController,
@@ -44,9 +49,12 @@ import { Variables } from './triggers/variables.js';
   ],
   providers: [
     ApiKeys,
+    Catalogue,
     DeadLetters,
     IngestRoutes,
     Intake,
+    McpTools,
+    OutsideCalls,
     Records,
     RouteChanges,
     StoredKeys,

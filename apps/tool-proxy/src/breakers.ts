@@ -3,11 +3,15 @@ import { retryable, type ReachError } from '#events';
 import { toAll } from '#flows';
 import { HOT, Platform } from '#platform';
 import { log } from '#support';
-import type { SendResult, Tool } from '#tools';
+import type { Sent, Tool } from '#tools';
 
 const DEFAULT_THRESHOLD = 10;
 const DEFAULT_OPEN_MS = 5000;
 const FAILURES_TTL_MS = 3_600_000;
+/** A call that its caller left less time than this says nothing about the tool by timing out. */
+const FAIR_TIMEOUT_MS = 1000;
+
+export type Guarded = Pick<Tool, 'id' | 'config' | 'timeoutMs'>;
 
 export interface BreakerState {
   open: boolean;
@@ -20,9 +24,21 @@ interface Pass {
   failures: number;
 }
 
-const failuresKey = (tool: Tool): string => `failures:${tool.config.toolId}`;
-const thresholdOf = ({ config }: Tool): number => config.breaker?.failureThreshold ?? DEFAULT_THRESHOLD;
-const openMsOf = ({ config }: Tool): number => config.breaker?.openMs ?? DEFAULT_OPEN_MS;
+const failuresKey = (tool: Guarded): string => `failures:${tool.config.toolId}`;
+const thresholdOf = ({ config }: Guarded): number => config.breaker?.failureThreshold ?? DEFAULT_THRESHOLD;
+const openMsOf = ({ config }: Guarded): number => config.breaker?.openMs ?? DEFAULT_OPEN_MS;
+
+/** What a sending shows of its tool. A refusal such as a 404, 409 or 429 shows that it is up. */
+export function signOf(
+  { timeoutMs }: Pick<Guarded, 'timeoutMs'>,
+  sent: Sent | undefined,
+): 'up' | 'failing' | undefined {
+  if (!sent || sent.ok) return sent && 'up';
+  const { code, status, budget, limit = Infinity } = sent.error;
+  const wasRushed = code === 'TIMEOUT' && budget === 'timeoutMs' && limit < Math.min(timeoutMs, FAIR_TIMEOUT_MS);
+  if (code === 'CANCELLED' || wasRushed) return undefined;
+  return sent.error.retryable && code !== 'RATE_LIMITED' && status !== 409 ? 'failing' : 'up';
+}
 
 /** One breaker per tool, shared by all replicas. When it has been open long enough, one call goes through to probe. */
 @Injectable()
@@ -32,12 +48,12 @@ export class Breakers {
 
   constructor(private readonly platform: Platform) {}
 
-  async read(tool: Tool): Promise<BreakerState> {
+  async read(tool: Guarded): Promise<BreakerState> {
     const [open, failures] = await this.platform.hot.get([HOT.breaker(tool.config.toolId), failuresKey(tool)]);
     return { open: open !== undefined, failures: Number(failures ?? 0) };
   }
 
-  async pass(tool: Tool, { open, failures }: BreakerState): Promise<Pass | undefined> {
+  async pass(tool: Guarded, { open, failures }: BreakerState): Promise<Pass | undefined> {
     if (open) return undefined;
     if (failures < thresholdOf(tool)) return { probe: false, failures };
     // The probe holds the breaker open for everyone else until it reports.
@@ -49,12 +65,13 @@ export class Breakers {
     return won ? { probe: true, failures } : undefined;
   }
 
-  /** `sent` is undefined if nothing was learned about the tool. A refusal such as a 404 or 429 shows that it is up. */
-  async report(tool: Tool, { probe, failures }: Pass, sent: SendResult | undefined): Promise<void> {
+  /** `sent` is undefined if nothing was sent. */
+  async report(tool: Guarded, { probe, failures }: Pass, sent: Sent | undefined): Promise<void> {
     const { hot } = this.platform;
     const { toolId } = tool.config;
     const key = HOT.breaker(toolId);
-    if (sent && !sent.ok && sent.error.retryable && sent.error.code !== 'RATE_LIMITED') {
+    const sign = signOf(tool, sent);
+    if (sign === 'failing') {
       this.failing.add(toolId);
       const inARow = await hot.add(failuresKey(tool), 1, FAILURES_TTL_MS + openMsOf(tool));
       if (inARow < thresholdOf(tool) && !probe) return;
@@ -62,15 +79,15 @@ export class Breakers {
       await hot.set([{ key, value: 'open', ttlMs: openMsOf(tool) }]);
       return;
     }
-    const reset = sent && (this.failing.delete(toolId) || failures > 0);
+    const reset = sign && (this.failing.delete(toolId) || failures > 0);
     if (reset || probe) await hot.delete([...(reset ? [failuresKey(tool)] : []), ...(probe ? [key] : [])]);
-    if (sent && probe) {
+    if (sign && probe) {
       log.info({ toolId }, 'A breaker closed');
       this.platform.hint(toAll({ kind: 'changed', what: 'gates' }));
     }
   }
 
-  refusal(tool: Tool): ReachError {
+  refusal(tool: Guarded): ReachError {
     const message = `${tool.id} was not called: its breaker is open after ${thresholdOf(tool)} failures in a row.`;
     return retryable('CIRCUIT_OPEN', message, { stage: 'breaker', toolId: tool.id, retryAfterMs: openMsOf(tool) });
   }

@@ -8,6 +8,7 @@ import { CallsController } from './calls.controller.js';
 import { Catalogue } from './catalogue.js';
 import { Confirmations } from './confirmations.js';
 import { DetachedCalls } from './detached-calls.js';
+import { Fallbacks } from './fallbacks.js';
 import { Health } from './health.js';
 import { Journal } from './journal.js';
 import { Limits } from './limits.js';
@@ -24,6 +25,7 @@ import { Writes } from './writes.js';
     Catalogue,
     Confirmations,
     DetachedCalls,
+    Fallbacks,
     Health,
     Journal,
     Limits,

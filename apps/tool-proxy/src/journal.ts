@@ -1,9 +1,16 @@
 import { Injectable } from '@nestjs/common';
-import type { Memo } from '#calls';
 import type { Grant } from '#flows';
 import type { EffectState, Verdict } from '#idempotency';
 import type { JsonText } from '#json';
-import { beginFirstWrites, Ledger, settleWrites, type NewEffect, type Refusal, type Settlement } from '#ledger';
+import {
+  beginFirstWrites,
+  Ledger,
+  settleWrites,
+  type NewEffect,
+  type Refusal,
+  type Settlement,
+  type StoredMemo,
+} from '#ledger';
 import { Platform } from '#platform';
 import { Batcher, untilAvailable } from '#support';
 import { judgeEntries } from './judge.js';
@@ -13,7 +20,7 @@ export interface Entry extends NewEffect {
   /** Unset where no run stands behind the write, so that there is nothing to fence. */
   host?: string;
   /** Saved with the intent. */
-  memos: readonly Memo[];
+  memos: readonly StoredMemo[];
   rehearsal?: true;
   /** Set by the journal: when its lease began at the earliest, by this process's clock. */
   judgedAt: number;

@@ -89,7 +89,9 @@ export async function judgeEntries(sql: Sql, entries: readonly Entry[]): Promise
   await replaceOwners(sql, [...takeovers.values()]);
   await beginWrites(sql, begun);
   await counters.save(sql);
-  const goOn = entries.filter((_entry, index) => ['send', 'recorded', 'unknown'].includes(rulings[index]!.kind));
+  const goOn = entries.filter((_entry, index) =>
+    ['send', 'recorded', 'in-flight', 'unknown'].includes(rulings[index]!.kind),
+  );
   await saveMemos(
     sql,
     goOn.map(({ grant, memos }) => ({ run: grant, memos })),

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import type { ToolConfig } from '#config';
 import { Platform } from '#platform';
 import { deferred, sleep, within, type Deferred } from '#support';
-import type { Tool } from '#tools';
 import type { Withdrawal } from './incoming.js';
 
 export interface Permit {
@@ -17,7 +17,7 @@ const MAX_SLOT_WAIT_MS = 5000;
 const SLOT_POLL_MS = 20;
 /** A dead replica's slots free themselves after this. A live one renews its own. */
 const SLOT_TTL_MS = 9000;
-const UNLIMITED: Permit = { waited: false, leave: () => undefined };
+export const UNLIMITED: Permit = { waited: false, leave: () => undefined };
 
 /** Rate and concurrency limits, across all replicas. */
 @Injectable()
@@ -27,7 +27,7 @@ export class Limits {
 
   constructor(private readonly platform: Platform) {}
 
-  async enter({ config }: Tool, withdrawal: Withdrawal): Promise<Permit | { laterMs: number }> {
+  async enter(config: ToolConfig, withdrawal: Withdrawal): Promise<Permit | { laterMs: number }> {
     const { toolId, maxConcurrency, rateLimitPerSec } = config;
     const slot = maxConcurrency === undefined ? UNLIMITED : await this.takeSlot(toolId, maxConcurrency, withdrawal);
     if (!slot) return { laterMs: Math.round(MAX_SLOT_WAIT_MS * Math.random()) };

@@ -1,10 +1,10 @@
 import type { Charge } from '#budgets';
 import type { QuotaConfig, ToolConfig } from '#config';
 import { permanent, type ReachError } from '#events';
-import { digest } from '#json';
+import { digest, isJsonObject } from '#json';
 import type { Refusal } from '#ledger';
 import { compileMatch } from '#match';
-import { compileText, TemplateError, type Template } from '#templates';
+import { compileText, TemplateError } from '#templates';
 import type { Tool } from '#tools';
 
 /** What a tool's contract demands of one call, beyond its schema. */
@@ -16,26 +16,23 @@ export interface Demands {
 }
 
 export interface Policy {
-  usesEvent: boolean;
   demandsOf(args: unknown, event: unknown): Demands | ReachError;
 }
 
-const policies = new WeakMap<ToolConfig, Policy>();
+const policies = new WeakMap<Tool, Policy>();
 
 export function policyOf(tool: Tool): Policy {
-  let policy = policies.get(tool.config);
-  if (!policy) policies.set(tool.config, (policy = compilePolicy(tool)));
+  let policy = policies.get(tool);
+  if (!policy) policies.set(tool, (policy = compilePolicy(tool)));
   return policy;
 }
 
-function compilePolicy({ id: toolId, config: { confirm, keyTemplate, quota }, usesEvent }: Tool): Policy {
-  const needsConfirmation = typeof confirm === 'object' ? compileMatch(confirm) : () => confirm === true;
+function compilePolicy({ id: toolId, config: { confirm, keyTemplate, quota } }: Tool): Policy {
+  const needsConfirmation = typeof confirm === 'object' ? compileConfirm(confirm) : () => confirm === true;
   const [key, stockName, holder] = [keyTemplate, quota?.name, quota?.key].map((text) =>
     text ? compileText(text) : undefined,
   );
   return {
-    usesEvent:
-      usesEvent || [key, stockName, holder].some((template?: Template<string>) => template?.roots.has('event')),
     demandsOf(payload, event) {
       const values = { payload, event };
       try {
@@ -50,6 +47,28 @@ function compilePolicy({ id: toolId, config: { confirm, keyTemplate, quota }, us
       }
     },
   };
+}
+
+/** Most services read "5000" as 5000, so writing an amount as text must not get it past `{ $gt: 100 }`. */
+function compileConfirm(test: Record<string, unknown>): (args: unknown) => boolean {
+  const matches = compileMatch(test);
+  return (args) => matches(args) || matches(withScalarsRead(args));
+}
+
+function withScalarsRead(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withScalarsRead);
+  if (isJsonObject(value))
+    return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, withScalarsRead(member)]));
+  if (value === 'true' || value === 'false') return value === 'true';
+  return typeof value === 'string' && value.trim() !== '' && !Number.isNaN(Number(value)) ? Number(value) : value;
+}
+
+export function forbids({ agents }: ToolConfig, agent: string): boolean {
+  return agents !== undefined && !agents.includes(agent);
+}
+
+export function forbidden(toolId: string, agent: string): ReachError {
+  return permanent('TOOL_FORBIDDEN', `Agent "${agent}" may not call ${toolId}.`, { stage: 'admit', toolId });
 }
 
 /** The holder's share comes first, so that somebody who has had theirs is told so even when the stock is gone. */

@@ -6,7 +6,6 @@ import { addToCounters, Ledger, LockedCounters, type Refusal } from '#ledger';
 import { ACCOUNT_TTL_MS, Platform, takeCharges } from '#platform';
 import { Batcher, untilAvailable } from '#support';
 import { failure } from './incoming.js';
-import { policyOf } from './policy.js';
 import type { CheckedCall } from './tool-calls.js';
 
 interface EarlierFailure {
@@ -14,6 +13,9 @@ interface EarlierFailure {
   call: string;
   execution: string;
 }
+
+/** Permanent, but not for what was asked: another run may well succeed with the same. */
+const NOT_THE_ARGUMENTS = new Set(['OUTCOME_UNKNOWN', 'BUDGET_EXCEEDED']);
 
 /** The part of the loop budget that the proxy keeps: model iterations, tokens, cost, and calls known to be hopeless. */
 @Injectable()
@@ -50,7 +52,7 @@ export class Spending {
 
   async noteFailure(call: CheckedCall, { reply }: Answered): Promise<void> {
     const error = reply.kind === 'result' ? reply.error : undefined;
-    if (error && !error.retryable && error.code !== 'OUTCOME_UNKNOWN') await this.remember(call, error);
+    if (error && !error.retryable && !NOT_THE_ARGUMENTS.has(error.code)) await this.remember(call, error);
   }
 
   /** Reserves the most that a model call can use, makes it, and gives back what it did not use. */
@@ -96,5 +98,5 @@ const identityOf = ({ grant, request }: CheckedCall): string => `${grant.id} ${r
 
 /** Shared by an event and its descendants, unless the request also depends on which event it is. */
 function failureKey({ grant, request, tool }: CheckedCall): string {
-  return `failed:${rootAccountId(grant)}:${request.fingerprint}${policyOf(tool).usesEvent ? grant.id : ''}`;
+  return `failed:${rootAccountId(grant)}:${request.fingerprint}${tool.usesEvent ? grant.id : ''}`;
 }

@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { Injectable } from '@nestjs/common';
-import { outOfTime, writeDoesNotFit } from '#budgets';
+import { blameLimit, outOfTime, writeDoesNotFit } from '#budgets';
 import type { Answered } from '#calls';
-import { permanent, type ReachError } from '#events';
+import type { ReachError } from '#events';
 import { gateOf, toFeed } from '#flows';
 import { parseVerbatim } from '#json';
 import { GateWatch, Platform } from '#platform';
@@ -11,9 +11,10 @@ import type { PreparedCall, SendResult, Tool } from '#tools';
 import { Breakers } from './breakers.js';
 import { Catalogue } from './catalogue.js';
 import { Confirmations } from './confirmations.js';
+import { Fallbacks, isChain } from './fallbacks.js';
 import { failure, type IncomingCall } from './incoming.js';
 import { Limits } from './limits.js';
-import { policyOf, type Demands } from './policy.js';
+import { forbidden, forbids, policyOf, type Demands } from './policy.js';
 import { Spending } from './spending.js';
 import { Tools } from './tools.js';
 import { Writes, type Sending } from './writes.js';
@@ -42,6 +43,7 @@ export class ToolCalls {
     private readonly confirmations: Confirmations,
     private readonly breakers: Breakers,
     private readonly limits: Limits,
+    private readonly fallbacks: Fallbacks,
     private readonly spending: Spending,
     private readonly writes: Writes,
   ) {
@@ -83,26 +85,31 @@ export class ToolCalls {
   private async check(call: IncomingCall, tool: Tool, discoveryMs: number): Promise<Answered> {
     const { request, grant } = call;
     const { id: toolId, config } = tool;
-    if (config.agents && !config.agents.includes(grant.agent)) {
-      return failure(
-        permanent('TOOL_FORBIDDEN', `Agent "${grant.agent}" may not call ${toolId}.`, { stage: 'admit', toolId }),
-      );
-    }
-    const policy = policyOf(tool);
-    if (policy.usesEvent && request.event === undefined) return { reply: { kind: 'needs-event' } };
+    if (forbids(config, grant.agent)) return failure(forbidden(toolId, grant.agent));
+    if (request.asRead && tool.effect === 'write') return { reply: { kind: 'not-a-read' } };
+    if (request.event === undefined && (tool.usesEvent || (await this.precheckUsesEvent(tool))))
+      return { reply: { kind: 'needs-event' } };
     const args = parseVerbatim(call.args);
-    const event = policy.usesEvent ? parseVerbatim(request.event!) : undefined;
+    const event = tool.usesEvent ? parseVerbatim(request.event!) : undefined;
     const prepared = tool.prepare(args, event);
     if ('code' in prepared) return failure(prepared);
-    const demands = policy.demandsOf(args, event);
+    const demands = policyOf(tool).demandsOf(args, event);
     if ('code' in demands) return failure(demands);
 
-    const checked = { ...call, tool, prepared, demands };
-    const unconfirmed = demands.confirm && !call.approved ? await this.confirmations.require(checked) : undefined;
-    if (unconfirmed) return unconfirmed;
+    // Nobody is asked to confirm a write that could not start. A detached one does not run on the run's time.
     request.time.leftMs -= discoveryMs;
-    const tooLate = tool.effect === 'write' ? writeDoesNotFit(request.time, toolId, tool.timeoutMs) : undefined;
-    return tooLate ? failure(tooLate) : this.guard(checked);
+    const asks = demands.confirm && !call.approved;
+    const isTimed = tool.effect === 'write' && !(asks && request.detach);
+    const tooLate = isTimed ? writeDoesNotFit(request.time, toolId, tool.timeoutMs) : undefined;
+    if (tooLate) return failure(tooLate);
+    const checked = { ...call, tool, prepared, demands };
+    return (asks ? await this.confirmations.require(checked) : undefined) ?? this.guard(checked);
+  }
+
+  private async precheckUsesEvent({ config: { idempotency } }: Tool): Promise<boolean> {
+    if (typeof idempotency !== 'object' || this.catalogue.mayBeDiscovered(idempotency.precheck)) return false;
+    const asked = await this.tools.registry.resolve(idempotency.precheck);
+    return !('code' in asked) && asked.usesEvent;
   }
 
   private async guard(call: CheckedCall): Promise<Answered> {
@@ -117,7 +124,7 @@ export class ToolCalls {
     if (this.gates.isPaused(gate)) return { reply: { kind: 'paused', gate } };
     if (state.open) return failure(this.breakers.refusal(tool), { gate });
 
-    const permit = await this.limits.enter(tool, withdrawal);
+    const permit = await this.limits.enter(tool.config, withdrawal);
     if ('laterMs' in permit) return { reply: { kind: 'later', ms: permit.laterMs } };
     try {
       const pass = await this.breakers.pass(tool, permit.waited ? await this.breakers.read(tool) : state);
@@ -131,17 +138,15 @@ export class ToolCalls {
         if (sent) await this.spending.noteFailure(call, answered);
         return answered;
       } finally {
-        await this.breakers.report(tool, pass, withdrawal.withdrawn && tool.effect === 'read' ? undefined : sent);
+        await this.breakers.report(tool, pass, sent);
       }
     } finally {
       permit.leave();
     }
   }
 
-  private async send(
-    { tool, prepared, request, grant, withdrawal }: CheckedCall,
-    token: string | undefined,
-  ): Promise<SendResult & { costMs: number }> {
+  private async send(call: CheckedCall, token: string | undefined): Promise<SendResult & { costMs: number }> {
+    const { tool, prepared, request, grant, withdrawal } = call;
     const { eventId, correlationId } = request.subject;
     const chunk = { eventId, correlationId, agent: grant.agent, toolId: tool.id };
     const startedAt = performance.now();
@@ -151,6 +156,9 @@ export class ToolCalls {
       signal: tool.effect === 'write' ? NEVER : withdrawal.signal,
       correlationId,
       onChunk: (text) => this.platform.hint(toFeed(chunk, JSON.stringify(text))),
+      admitModel: isChain(tool.config)
+        ? (model) => this.fallbacks.admit(call, model, this.gates.isPaused(gateOf('tool', model.toolId)))
+        : undefined,
     });
     const costMs = performance.now() - startedAt;
     if (result.ok) this.catalogue.observe(tool.id, costMs);
@@ -158,11 +166,11 @@ export class ToolCalls {
   }
 }
 
-async function read({ withdrawal }: CheckedCall, send: Sending): Promise<Answered> {
+async function read({ withdrawal, request, tool }: CheckedCall, send: Sending): Promise<Answered> {
   if (withdrawal.withdrawn) return { reply: { kind: 'fenced' } };
   const sent = await send(undefined);
   const { costMs, usage } = sent;
   return sent.ok
     ? { reply: { kind: 'result', costMs, usage }, body: sent.data }
-    : failure(sent.error, { costMs, usage });
+    : failure(blameLimit(sent.error, request.time, tool.timeoutMs), { costMs, usage });
 }

@@ -5,6 +5,7 @@ import { permanent, type ReachError } from '#events';
 import { indexKey } from '#flows';
 import { executionToken } from '#idempotency';
 import type { JsonText } from '#json';
+import { linkMemo } from '#ledger';
 import { sleep } from '#support';
 import type { SendResult } from '#tools';
 import { failure } from './incoming.js';
@@ -74,7 +75,7 @@ export class Writes {
       charges: demands.charges,
       grant,
       host: approved ? undefined : host,
-      memos: request.memos ?? [],
+      memos: [...(request.memos ?? []), ...(demands.scope ? [linkMemo(request.key, demands.scope)] : [])],
       judgedAt: 0,
     };
   }

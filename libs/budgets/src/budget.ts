@@ -16,6 +16,8 @@ export interface Budget {
   maxWaitMs: number;
   /** Per run. Unset, it depends on whether the run is a sub-agent's. */
   maxIterations?: number;
+  /** Set for a sub-agent, whose limits its parent's executor chooses: the most iterations that it may be given. */
+  iterationCap?: number;
   /** Levels still allowed below this event. */
   spawnDepth: Depth;
   emitDepth: Depth;
@@ -56,6 +58,7 @@ export function budgetOf(terms: BudgetTerms): Budget {
   const own: Account = inherited ? { id } : { id, ...ROOT_LIMITS };
   for (const limit of ACCOUNT_LIMITS) if (limits?.[limit] !== undefined) own[limit] = limits[limit];
   const accounts = [...(inherited?.accounts ?? []), ...(Object.keys(own).length > 1 ? [own] : [])];
+  const asked = limits?.maxIterations;
   const depth = (above: Depth | undefined, byDefault: number): Depth =>
     above
       ? { used: above.used, limit: Math.min(above.limit, above.used + (limits?.maxDepth ?? Infinity)) }
@@ -63,7 +66,7 @@ export function budgetOf(terms: BudgetTerms): Budget {
   return {
     deadlineMs: deadlineOf(terms),
     maxWaitMs: maxWaitOf(terms),
-    maxIterations: lower(limits?.maxIterations, inherited?.maxIterations),
+    maxIterations: lower(asked && lower(asked, inherited?.iterationCap), inherited?.maxIterations),
     spawnDepth: depth(inherited?.spawnDepth, 3),
     emitDepth: depth(inherited?.emitDepth, 16),
     accounts: generation ? accounts.map((account) => ({ ...account, id: `${account.id}.${generation}` })) : accounts,
@@ -83,7 +86,8 @@ export function maxIterationsOf({ maxIterations, spawnDepth }: Budget): number {
 /** What a child inherits from a parent that has `leftMs` of its deadline left. */
 export function handDown(budget: Budget, depth: 'spawnDepth' | 'emitDepth', leftMs: number): Budget {
   const below = { used: budget[depth].used + 1, limit: budget[depth].limit };
-  return { ...budget, deadlineMs: Math.max(0, Math.floor(leftMs)), [depth]: below };
+  const iterationCap = depth === 'spawnDepth' ? maxIterationsOf(budget) : undefined;
+  return { ...budget, deadlineMs: Math.max(0, Math.floor(leftMs)), iterationCap, [depth]: below };
 }
 
 /** An amount to take from a shared counter, all of it or none. */

@@ -53,3 +53,9 @@ export function writeDoesNotFit(time: TimeLimit, toolId: string, timeoutMs: numb
   error.message = `${toolId} was not sent: its timeout of ${timeoutMs} ms does not fit in the ${Math.max(0, Math.round(time.leftMs))} ms left of ${time.budget} (${time.limit}).`;
   return error;
 }
+
+/** A call whose timeout was cut to what was left above it, and that ran out, was stopped by that limit. */
+export function blameLimit(error: ReachError, time: TimeLimit, timeoutMs: number): ReachError {
+  if (error.code !== 'TIMEOUT' || error.budget !== 'timeoutMs' || timeoutMs <= time.leftMs) return error;
+  return outOfTime({ ...time, leftMs: 0 }, { stage: error.stage ?? 'request', toolId: error.toolId });
+}

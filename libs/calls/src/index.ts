@@ -1,2 +1,3 @@
+export * from './arguments.js';
 export * from './function-names.js';
 export * from './protocol.js';

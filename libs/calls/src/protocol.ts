@@ -22,6 +22,8 @@ export interface ToolRequest {
   execution: string;
   /** See Intent. */
   issued?: string[];
+  /** The host takes the tool for a read, and has left out what a write must bring. */
+  asRead?: true;
   time: TimeLimit;
   subject: Subject;
   detach?: boolean;
@@ -70,6 +72,7 @@ export type Reply =
   | { kind: 'done'; error?: ReachError }
   | { kind: 'recalled'; entries: Recalled[]; /** Set where more follow. */ afterKey?: string }
   | { kind: 'needs-event' }
+  | { kind: 'not-a-read' }
   /** The tool is far over its limits: ask again after `ms`. */
   | { kind: 'later'; ms: number }
   | { kind: 'paused'; gate: string }
@@ -109,6 +112,10 @@ export function toolResultText(
 ): JsonText {
   const outcome = error ? `false,"error":${JSON.stringify(error)}` : `true,"data":${data || 'null'}`;
   return `{"success":${outcome},"costTimeMs":${Math.round(costMs)}}`;
+}
+
+export function spanStatusOf({ error, detached, recorded }: ToolReply): string {
+  return error ? 'failed' : detached ? 'detached' : recorded ? 'recorded' : 'succeeded';
 }
 
 /** A tool as agents and the API see it. */

@@ -18,3 +18,4 @@ export { fieldsOf } from './shape/fields.js';
 export { shapeFindings } from './shape/validate.js';
 export type * from './trigger-shapes.js';
 export { triggerSecretNames } from './triggers.js';
+export { toolNames } from './declared-tool.js';

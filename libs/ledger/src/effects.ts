@@ -126,8 +126,8 @@ export async function settleWrites(sql: Sql, settlements: readonly Settlement[])
 }
 
 /**
- * A person's word on these events' writes of unknown outcome. For events in `diverged`, sending again also lifts the
- * demand that the earlier, successful writes be repeated.
+ * A person's word on the writes of unknown outcome that these events sent or, through a `keyTemplate`, ran into. For
+ * events in `diverged`, sending again also lifts the demand that the earlier, successful writes be repeated.
  */
 export async function resolveWrites(
   sql: Sql,
@@ -136,7 +136,7 @@ export async function resolveWrites(
 ): Promise<void> {
   await sql.query(
     `UPDATE effects SET state = $2, result = $3
-     WHERE (scope = ANY($1) OR (scope <> event_id AND event_id = ANY($1)))
+     WHERE scope = ANY($1::text[] || ARRAY(SELECT value FROM memos WHERE event_id = ANY($1) AND kind = 'link'))
        AND (state = 'unknown' OR (state = 'sending' AND lease_ends_at <= (SELECT ${NOW_MS})))`,
     [ids, resolution.happened ? 'done' : 'cleared', resolution.happened ? (resolution.result ?? 'null') : null],
   );

@@ -8,7 +8,16 @@ export interface RunRef {
   generation?: number;
 }
 
-const MEMOS = rowsOf<{ run: RunRef; memo: Memo }>({
+/** A `link` ties a call to a write with a `keyTemplate`, which is filed under no event. Its value is that write's scope. */
+export type StoredMemo = Memo | { key: string; kind: 'link'; value: string };
+
+const LINK = 'link.';
+
+export function linkMemo(callKey: string, scope: string): StoredMemo {
+  return { key: LINK + callKey, kind: 'link', value: scope };
+}
+
+const MEMOS = rowsOf<{ run: RunRef; memo: StoredMemo }>({
   event_id: ['text', ({ run }) => run.id],
   run_key: ['text', ({ run }) => run.runKey],
   key: ['text', ({ memo }) => memo.key],
@@ -18,7 +27,10 @@ const MEMOS = rowsOf<{ run: RunRef; memo: Memo }>({
 });
 
 /** The first value saved under a key stays, until a replay saves another. */
-export async function saveMemos(sql: Sql, saves: readonly { run: RunRef; memos: readonly Memo[] }[]): Promise<void> {
+export async function saveMemos(
+  sql: Sql,
+  saves: readonly { run: RunRef; memos: readonly StoredMemo[] }[],
+): Promise<void> {
   const rows = saves.flatMap(({ run, memos }) => memos.map((memo) => ({ run, memo })));
   if (rows.length === 0) return;
   await sql.query(
@@ -51,16 +63,23 @@ export interface RecalledRow extends Omit<Memo, 'kind'> {
  * reads unless a write rests on them.
  */
 export function recall(sql: Sql, runs: readonly (RunRef & { afterKey: string })[]): Promise<RecalledRow[]> {
-  const own = `scope = given.event_id AND run_key = given.run_key`;
+  const own = `memos.event_id = given.event_id AND memos.run_key = given.run_key`;
+  // A linked write that is not done is this run's affair only if this event sent it.
+  const writes = `(
+    SELECT key, state, result, tool_id FROM effects WHERE scope = given.event_id AND run_key = given.run_key
+    UNION ALL
+    SELECT substr(memos.key, ${LINK.length + 1}), state, result, tool_id FROM memos JOIN effects ON scope = value
+    WHERE ${own} AND kind = 'link' AND (state = 'done' OR effects.event_id = given.event_id)
+  ) writes`;
   return sql.query<RecalledRow>(
     `SELECT n, key, kind, value, upto < total AS more FROM ${RUNS.from}, LATERAL (
        SELECT *, sum(octet_length(value)) OVER (ORDER BY key) AS upto, sum(octet_length(value)) OVER () AS total FROM (
-         SELECT key, kind, value FROM memos WHERE event_id = given.event_id AND run_key = given.run_key
+         SELECT key, kind, value FROM memos WHERE ${own} AND kind <> 'link'
            AND (generation = given.generation OR kind = 'step'
-                OR (kind = 'read' AND EXISTS (SELECT FROM effects WHERE ${own} AND state <> 'failed')))
+                OR (kind = 'read' AND EXISTS (SELECT FROM ${writes} WHERE state <> 'failed')))
          UNION ALL
-         SELECT key, CASE state WHEN 'done' THEN 'write' ELSE 'unknown' END, coalesce(result, tool_id) FROM effects
-         WHERE ${own} AND state IN ('done', 'unknown', 'sending')
+         SELECT key, CASE state WHEN 'done' THEN 'write' ELSE 'unknown' END, coalesce(result, tool_id) FROM ${writes}
+         WHERE state IN ('done', 'unknown', 'sending')
        ) found WHERE key > coalesce(given.after_key, '')
      ) page WHERE upto - octet_length(value) < ${MAX_PAGE_BYTES} ORDER BY n, key`,
     RUNS.parameters(runs),

@@ -1,4 +1,4 @@
-import type { Ownership } from '#idempotency';
+import { blocks, type Ownership } from '#idempotency';
 import type { Sql } from '#state';
 import { rowsOf } from './sql.js';
 
@@ -36,4 +36,12 @@ export async function replaceOwners(sql: Sql, owners: readonly Ownership[]): Pro
        window_from = excluded.window_from, window_ms = excluded.window_ms`,
     OWNERS.parameters(owners),
   );
+}
+
+/** Who holds the key once this transaction commits: the claimant, unless another's window still lasts. */
+export async function claimOwner(sql: Sql, mine: Ownership): Promise<Ownership> {
+  const { unfinished, ...owner } = (await lockOwners(sql, [mine])).get(mine.key)!;
+  if (owner.id === mine.id || blocks({ ...owner, unfinished }, mine)) return owner;
+  await replaceOwners(sql, [mine]);
+  return mine;
 }

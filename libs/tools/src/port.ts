@@ -11,6 +11,15 @@ export interface SendOptions {
   correlationId?: string;
   /** Receives a model's text as it arrives. */
   onChunk?(text: string): void;
+  /** Asked before each model of a chain. One that is refused is passed over. */
+  admitModel?(model: ToolConfig): Promise<ModelPass | ReachError>;
+}
+
+export type Sent = { ok: true } | { ok: false; error: ReachError };
+
+export interface ModelPass {
+  /** Called once, with nothing if the model was not asked after all. Never rejects. */
+  leave(sent?: Sent): Promise<void>;
 }
 
 /** Free of secrets, also where the downstream echoed one. */

@@ -1,13 +1,13 @@
 import { Controller } from '@nestjs/common';
 import type { CatalogueEntry } from '#calls';
-import { gateOf, outsideGrant } from '#flows';
+import { gateOf } from '#flows';
 import { parseVerbatim } from '#json';
 import { Ledger, pausedGates } from '#ledger';
-import { HOT, Platform, ProxyClient } from '#platform';
+import { HOT, Platform } from '#platform';
 import { Endpoint } from '../http/endpoint.js';
 import { wholePage, type Page } from '../http/page.js';
-import { Problem } from '../http/problem.js';
 import { listOf, object, TEXT, WHOLE } from '../http/schemas.js';
+import { Catalogue } from './catalogue.js';
 
 const TOOL = object(
   {
@@ -25,14 +25,11 @@ const TOOL = object(
 
 @Controller()
 export class ToolsController {
-  private readonly proxy: ProxyClient;
-
   constructor(
     private readonly platform: Platform,
     private readonly ledger: Ledger,
-  ) {
-    this.proxy = new ProxyClient(platform);
-  }
+    private readonly catalogue: Catalogue,
+  ) {}
 
   @Endpoint({
     method: 'GET',
@@ -42,10 +39,7 @@ export class ToolsController {
     responses: [[200, 'All of them.', listOf(TOOL)]],
   })
   async list(): Promise<Page<object>> {
-    const { signer, ids } = this.ledger.keys;
-    const answered = await this.proxy.send({ op: 'describe' }, signer.seal(outsideGrant(ids.next(), 'gateway'))).answer;
-    if (!answered?.body) throw new Problem(503, 'PROXY_UNAVAILABLE', 'No tool-proxy described the tools.');
-    const entries = parseVerbatim(answered.body) as CatalogueEntry[];
+    const entries = parseVerbatim(await this.catalogue.describe()) as CatalogueEntry[];
     const paused = await pausedGates(this.ledger.db);
     const states = await this.platform.hot.get(
       entries.flatMap(({ entryId }) => [HOT.breaker(entryId), HOT.down(entryId)]),

@@ -1,29 +1,30 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { budgetExceeded, MAX_INVALID_CALLS, outOfTime } from '#budgets';
-import { toolResultText, type Answered, type Reply, type ToolReply, type ToolRequest } from '#calls';
+import {
+  fingerprintOf,
+  oversizedArguments,
+  spanStatusOf,
+  toolResultText,
+  type Answered,
+  type Reply,
+  type ToolReply,
+  type ToolRequest,
+} from '#calls';
 import { permanent, type ReachError } from '#events';
 import { subjectOf, type Span } from '#flows';
 import { Occurrences } from '#idempotency';
-import {
-  canonicalJson,
-  digest,
-  isLargerThan,
-  nestsDeeperThan,
-  parseVerbatim,
-  RawJson,
-  stringifyJson,
-  type JsonText,
-} from '#json';
+import { digest, RawJson, stringifyJson } from '#json';
 import type { Answer, Ask } from '#runtime';
 import type { ToolFailure } from '../result.js';
 import { whenToolDown } from '../screen.js';
 import { Stopped, type Asks } from './asks.js';
+import { CallResults, needsPerson, type CallResult } from './call-results.js';
 
 type CallAsk = Extract<Ask, { op: 'call' }>;
 
-/** Failures that say something about the call itself, so that a later execution should see them again. */
-const REMEMBERED = /^(TOOL_FAILED|REPEATED_FAILURE|RESULT_TOO_LARGE|QUOTA_|CONFIRMATION_)/;
+/** A call refused so was never counted. */
+const UNCOUNTED = new Set<string | undefined>(['BUDGET_EXCEEDED', 'CIRCUIT_OPEN']);
 
 /** One execution's tool calls: their identities, the guards that need no proxy, and what each reply means for the run. */
 export class Calls {
@@ -32,6 +33,7 @@ export class Calls {
   private readonly occurrences = new Occurrences();
   /** The keys of the calls issued so far, by tool. */
   private readonly issued = new Map<string, string[]>();
+  private results: CallResults | undefined;
   private invalidInARow = 0;
   private overBudget = false;
 
@@ -51,10 +53,13 @@ export class Calls {
     const { asks } = this;
     const { memory, spans, execution } = asks;
     const toolId = asks.definitions.toolIdOf(ask.toolId.slice(0, 256));
-    const oversized = this.refuseOversized(toolId, ask.args);
-    if (oversized) return this.answerWith(spans.open('tool', toolId), { kind: 'result', error: oversized, costMs: 0 });
+    const oversized = oversizedArguments(toolId, ask.args, execution.host.platform.settings.limits);
+    if (oversized) {
+      spans.close(spans.open('tool', toolId), 'failed', { error: oversized });
+      return this.answerWith({ text: toolResultText({ error: oversized, costMs: 0 }, undefined), error: oversized });
+    }
 
-    const fingerprint = digest(toolId, canonicalJson(parseVerbatim(ask.args)));
+    const fingerprint = fingerprintOf(toolId, ask.args);
     const name = ask.key === undefined ? `${ask.scope ?? execution.task.run}.${fingerprint}` : undefined;
     const occurrence = name === undefined ? 0 : this.occurrences.take(name);
     const key = name === undefined ? `${execution.task.run}.key.${digest(toolId, ask.key!)}` : `${name}.${occurrence}`;
@@ -62,15 +67,13 @@ export class Calls {
     this.markIssued(toolId, key);
     asks.steps.noteCall(ask.scope, toolId, key);
 
-    const recalled = memory.replay(key);
-    if (recalled) asks.counts.inheritToolCall();
-    if (recalled?.kind === 'failure') {
-      free();
-      const error = JSON.parse(recalled.value) as ReachError;
-      this.lastFailure = { error, latest: true };
-      return { value: toolResultText({ error, costMs: 0 }, undefined) };
+    const results = (this.results ??= new CallResults(memory, execution.run.attempts));
+    const replayed = results.replay(key);
+    if (replayed) {
+      if (replayed.error) free();
+      if (!UNCOUNTED.has(replayed.error?.code)) asks.counts.inheritToolCall();
+      return this.answerWith(replayed);
     }
-    if (recalled) return { value: toolResultText({ costMs: 0 }, recalled.value) };
 
     const span = spans.open('tool', toolId, ask.args);
     const warned = this.overBudget;
@@ -81,23 +84,10 @@ export class Calls {
       issued: name === undefined ? undefined : [],
     });
     if (reply.kind !== 'result' || this.waitsForGate(reply)) return this.putOff(span, toolId, key, reply, answer);
-    const { error } = reply;
+    const { error, usage } = reply;
     if (error) free();
-    if (error && !error.retryable && REMEMBERED.test(error.code))
-      memory.note({ key, kind: 'failure', value: JSON.stringify(error) });
-    else if (!error && reply.effect === 'read' && !reply.detached) memory.note({ key, kind: 'read', value: body! });
-    return this.answerWith(span, reply, body, warned);
-  }
-
-  private refuseOversized(toolId: string, args: JsonText): ReachError | undefined {
-    const { argumentBytes, nesting } = this.asks.execution.host.platform.settings.limits;
-    const invalid = (message: string): ReachError =>
-      permanent('INVALID_ARGUMENTS', message, { stage: 'validate', toolId });
-    if (isLargerThan(args, argumentBytes))
-      return invalid(`The arguments are over ${argumentBytes} bytes (limits.argumentBytes).`);
-    return nestsDeeperThan(args, nesting)
-      ? invalid(`The arguments nest deeper than ${nesting} levels (limits.nesting).`)
-      : undefined;
+    spans.close(span, spanStatusOf(reply), { error, usage });
+    return this.answerWith(results.keep(key, reply, body), warned);
   }
 
   private async send(
@@ -112,10 +102,10 @@ export class Calls {
     if (error) return { reply: { kind: 'result', error, costMs: 0 } };
     // Calls issued in one tick are judged together, so each waits until the others are on the list.
     if (memory.wasRecalled) await nextTurn();
-    const isRead = host.tools.reads.has(toolId) && !detach;
-    if (!isRead && !memory.riders) await memory.save();
 
     for (;;) {
+      const isRead = host.tools.reads.has(toolId) && !detach;
+      if (!isRead && !memory.riders) await memory.save();
       const time = execution.timeLeft();
       if (time.leftMs <= 0) asks.halt(outOfTime(time, { stage: 'admit', toolId }));
       const memos = isRead || !memory.hasUnsaved ? undefined : memory.riders;
@@ -127,6 +117,7 @@ export class Calls {
         op: 'call',
         ...identity,
         issued,
+        asRead: isRead || undefined,
         execution: this.name,
         time,
         subject: subjectOf(task.flow),
@@ -138,6 +129,10 @@ export class Calls {
       const { reply } = answered;
       if (reply.kind === 'needs-event') {
         host.tools.needEvent.add(toolId);
+        continue;
+      }
+      if (reply.kind === 'not-a-read') {
+        host.tools.reads.delete(toolId);
         continue;
       }
       if (reply.kind !== 'result' || reply.recorded || reply.gate) counts.returnToolCall();
@@ -170,16 +165,12 @@ export class Calls {
     return undefined;
   }
 
-  private answerWith(span: Span, reply: ToolReply, body?: JsonText, warned = false): Answer {
-    const { asks } = this;
-    const { error, usage } = reply;
-    const status = error ? 'failed' : reply.detached ? 'detached' : reply.recorded ? 'recorded' : 'succeeded';
-    asks.spans.close(span, status, { error, usage });
+  private answerWith({ text, error }: CallResult, warned = false): Answer {
     if (error) this.lastFailure = { error, latest: true };
     else if (this.lastFailure) this.lastFailure.latest = false;
     this.invalidInARow = error?.code === 'INVALID_ARGUMENTS' ? this.invalidInARow + 1 : 0;
     if (error) this.enforce(error, warned);
-    return { value: toolResultText(reply, body) };
+    return { value: text };
   }
 
   /** Some failures end the run whatever the executor would make of them. */
@@ -190,7 +181,7 @@ export class Calls {
       asks.force({ kind: 'released' }, error);
       throw new Stopped();
     }
-    if (error.code === 'OUTCOME_UNKNOWN' || error.code === 'REPLAY_DIVERGED') asks.halt(error, true);
+    if (needsPerson(error)) asks.halt(error, true);
     if (this.invalidInARow >= MAX_INVALID_CALLS) {
       const used = { limit: MAX_INVALID_CALLS, used: this.invalidInARow, stage: 'validate', toolId: error.toolId };
       const stop = budgetExceeded('input', 'invalid calls in a row', used);

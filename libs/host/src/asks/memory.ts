@@ -38,11 +38,12 @@ export class Memory {
     })());
   }
 
-  /** A failure is replayed once: making the call again after it was a new try. */
+  /** A write of unknown outcome has nothing to replay; asking for it counts as coming back to it. */
   replay(key: string): Recalled | undefined {
     const entry = this.recalled?.get(key);
-    if (entry?.kind === 'failure' || entry?.kind === 'unknown') this.recalled!.delete(key);
-    return entry?.kind === 'unknown' ? undefined : entry;
+    if (entry?.kind !== 'unknown') return entry;
+    this.recalled!.delete(key);
+    return undefined;
   }
 
   keysUnder(prefix: string): string[] {

@@ -23,6 +23,10 @@ export function openModel(config: ModelToolConfig, context: Context): Adapter<St
   const links = chainOf(config, context.tools).map((model) => new Link(model, context));
   const fixedReply = links.find((link) => link.config.fallbackReply)?.config.fallbackReply;
   const check = compileCheck(PROMPT_SCHEMA);
+  // The first model's own schema is the tool's, and has been checked.
+  const ownChecks = links.map(({ config: { inputSchema } }, at) =>
+    at > 0 ? inputSchema && compileCheck(inputSchema) : undefined,
+  );
   return {
     inputSchema: PROMPT_SCHEMA,
     fill({ payload }) {
@@ -30,9 +34,10 @@ export function openModel(config: ModelToolConfig, context: Context): Adapter<St
       const prompt = promptOf(payload);
       return links.flatMap((link, at) => {
         try {
+          ownChecks[at]?.(payload);
           return [{ link, plan: link.plan(prompt) }];
         } catch (error) {
-          // A fallback that is disabled, or too small for this prompt, is passed over.
+          // A fallback that is disabled, or that does not take this prompt, is passed over.
           if (at > 0) return [];
           throw error;
         }

@@ -3,7 +3,8 @@ import type { Usage } from '#events';
 import { stringifyJson, type JsonObject } from '#json';
 import { log } from '#support';
 import { Call } from '../call.js';
-import { reportOf, timedOut } from '../failure.js';
+import { errorOf, Failure, reportOf, timedOut } from '../failure.js';
+import type { Sent } from '../port.js';
 import type { Redactor } from '../secrets/redactor.js';
 import type { Link, Plan } from './link.js';
 import type { Reply } from './shape.js';
@@ -42,15 +43,32 @@ export class ChainRun {
   async run(steps: Step[]): Promise<JsonObject> {
     let failure: unknown;
     for (const [at, step] of steps.entries()) {
+      const { config } = step.link;
+      const pass = await this.call.options.admitModel?.(config);
+      if (pass && 'code' in pass) {
+        // What went wrong with a model that was asked says more than why another was not.
+        failure ??= new Failure(pass);
+        continue;
+      }
+      let sent: Sent | undefined;
       try {
-        return await this.attempt(step, steps.length - at);
+        if (this.call.stopped) throw this.call.stopped;
+        const result = await this.attempt(step, steps.length - at).catch((thrown: unknown) => {
+          sent = { ok: false, error: errorOf(thrown) };
+          throw thrown;
+        });
+        sent = { ok: true };
+        return result;
       } catch (thrown) {
         if (this.call.stopped || this.spoke) throw thrown;
         failure = thrown;
-        const { toolId, code, message } = reportOf(thrown, step.link.config.toolId, this.redactor);
+        const { toolId, code, message } = reportOf(thrown, config.toolId, this.redactor);
         if (at < steps.length - 1 || this.fixedReply) log.warn({ toolId, code }, `Falling back. ${message}`);
+      } finally {
+        void pass?.leave(sent);
       }
     }
+    if (this.call.stopped) throw this.call.stopped;
     const reply = this.lastResort();
     if (!reply) throw failure;
     return reply;
