@@ -16,6 +16,17 @@ export class AgentQueue<T> {
     private readonly reservedHigh = 0,
   ) {}
 
+  /** How many tasks could take a slot now. */
+  get startable(): number {
+    const { high, normal, low } = this.waiting;
+    const belowHigh = Math.min(normal.length + low.length, this.concurrency - this.reservedHigh - this.activeBelowHigh);
+    return Math.min(high.length + Math.max(0, belowHigh), this.concurrency - this.active);
+  }
+
+  clear(): void {
+    for (const priority of PRIORITIES) this.waiting[priority] = new Fifo();
+  }
+
   add(priority: Priority, item: T): void {
     this.waiting[priority].push(item);
   }

@@ -7,7 +7,7 @@ import { GateWatch, ProxyClient, type Platform } from '#platform';
 import { Loop, poll } from '#support';
 import { AgentQueue } from './agent-queue.js';
 import { Execution, nameOfDispatch } from './execution.js';
-import type { Runner } from './runner.js';
+import type { JobOwner, Runner } from './runner.js';
 
 export const DEFAULT_CONCURRENCY = 100;
 const SWEEP_MS = 50;
@@ -21,6 +21,8 @@ export interface Agent extends HostedAgent {
   queue: AgentQueue<Delivery>;
   /** The gates of the tools that it depends on. */
   toolGates: string[];
+  /** With a runner that says what it wants: the executions that are on their way to it. */
+  coming?: Set<JobOwner>;
 }
 
 /** Takes agents' tasks and runs each within its limits. It has no credentials and no ledger: only the bus and hot state. */
@@ -35,13 +37,16 @@ export class Host {
   private readonly executions = new Map<string, Execution>();
   private readonly reports = new Set<Promise<unknown>>();
   private readonly runners: Runner[];
+  private readonly watchedTools = new Set<string>();
   private sweeper: NodeJS.Timeout | undefined;
   private sweptAt = 0;
   private draining = false;
+  private present = true;
   private readonly beats = new Loop('send a heartbeat', async () => {
     const { bus, inbox, settings } = this.platform;
     if (!bus.available || !inbox.subscription.ready) return SWEEP_MS;
-    this.platform.hint(toBeats({ host: this.address, agents: this.draining ? [] : [...this.agents.keys()] }));
+    const agents = this.present && !this.draining ? [...this.agents.keys()] : [];
+    this.platform.hint(toBeats({ host: this.address, agents }));
     return settings.leaseMs / BEATS_PER_LEASE;
   });
 
@@ -49,23 +54,22 @@ export class Host {
     readonly platform: Platform,
     hosted: readonly HostedAgent[],
   ) {
-    const entryIds = new Set<string>();
     for (const { info, runner } of hosted) {
       const { concurrency = info.concurrency ?? DEFAULT_CONCURRENCY, reservedHigh } =
         platform.settings.agents[info.name] ?? {};
-      const tools = (info.tools ?? []).map((toolId) => declaredTool(platform.project.tools, toolId)?.entryId ?? toolId);
-      for (const entryId of tools) entryIds.add(entryId);
-      const agent = {
+      const queue = new AgentQueue<Delivery>(concurrency, reservedHigh);
+      const agent: Agent = {
         info,
-        runner,
-        queue: new AgentQueue<Delivery>(concurrency, reservedHigh),
-        toolGates: tools.map((id) => gateOf('tool', id)),
+        queue,
+        toolGates: [],
+        ...(runner.wanted === undefined ? { runner } : onDemand(runner)),
       };
+      this.dependOn(agent, info.tools ?? []);
       this.agents.set(info.name, agent);
       for (const priority of PRIORITIES) this.byTopic.set(taskTopics(info.name)[priority].name, [agent, priority]);
     }
     this.runners = [...new Set(hosted.map(({ runner }) => runner))];
-    this.gates = new GateWatch(platform.hot, () => [...entryIds]);
+    this.gates = new GateWatch(platform.hot, () => [...this.watchedTools]);
     this.proxy = new ProxyClient(platform, (notice) => this.notice(notice));
     platform.inbox.onSignal((signal) => signal.kind === 'cancelled' && this.cancel(signal.id));
     this.beats.start();
@@ -84,6 +88,19 @@ export class Host {
     return Math.max(2000, ...[...this.agents.values()].map(({ queue }) => 2 * queue.concurrency));
   }
 
+  /** From now on, the agent's work is held while one of these tools is down. */
+  dependOn(agent: Agent, toolIds: readonly string[]): void {
+    const entryIds = toolIds.map((toolId) => declaredTool(this.platform.project.tools, toolId)?.entryId ?? toolId);
+    for (const entryId of entryIds) this.watchedTools.add(entryId);
+    agent.toolGates = entryIds.map((entryId) => gateOf('tool', entryId));
+  }
+
+  /** Routers hold the work of an agent that no host is present for. */
+  setPresent(present: boolean): void {
+    this.present = present;
+    this.beats.wake();
+  }
+
   /** Takes one topic's batch. */
   take(deliveries: readonly Delivery[]): void {
     const [agent, priority] = this.byTopic.get(deliveries[0]!.topic)!;
@@ -93,7 +110,7 @@ export class Host {
 
   /** Starts tasks while the agent has slots. */
   fill(agent: Agent): void {
-    for (let next; !this.draining && (next = agent.queue.next());) {
+    for (let next; !this.draining && isWanted(agent) && (next = agent.queue.next());) {
       if (!this.start(agent, ...next)) agent.queue.free(next[1]);
     }
   }
@@ -102,6 +119,7 @@ export class Host {
   finished(execution: Execution, reported: Promise<unknown>): void {
     const { agent, task } = execution;
     this.executions.delete(execution.name);
+    agent.coming?.delete(execution);
     if (!this.reports.has(reported)) {
       this.reports.add(reported);
       this.platform.inBackground(
@@ -150,6 +168,7 @@ export class Host {
     }
     const execution = new Execution(this, agent, task, delivery, name);
     this.executions.set(name, execution);
+    agent.coming?.add(execution);
     if (!this.sweeper) {
       this.sweptAt = performance.now();
       this.sweeper = setInterval(() => this.sweep(), SWEEP_MS);
@@ -178,4 +197,25 @@ export class Host {
     this.cancelled.set(id, true);
     for (const execution of this.executions.values()) if (execution.family.includes(id)) execution.cancel();
   }
+}
+
+function onDemand(runner: Runner): Pick<Agent, 'runner' | 'coming'> {
+  const coming = new Set<JobOwner>();
+  return {
+    coming,
+    runner: {
+      get wanted() {
+        return runner.wanted;
+      },
+      start(job, owner) {
+        coming.delete(owner);
+        return runner.start(job, owner);
+      },
+      close: () => runner.close(),
+    },
+  };
+}
+
+function isWanted({ runner, coming }: Agent): boolean {
+  return !coming || runner.wanted! > coming.size;
 }

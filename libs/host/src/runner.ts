@@ -23,6 +23,8 @@ export interface RunningJob {
 
 /** Where executors run. */
 export interface Runner {
+  /** Set by a runner whose executors come for their jobs: how many more they are asking for. Call `Host.fill` when it rises. */
+  readonly wanted?: number;
   start(job: Job, owner: JobOwner): RunningJob;
   /** Called often while jobs run, with the time since the last call. True to be called again even if none does. */
   watch?(elapsedMs: number): boolean;

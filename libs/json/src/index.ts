@@ -1,3 +1,4 @@
 export * from './exact.js';
 export * from './canonical.js';
 export * from './shape.js';
+export * from './ndjson.js';

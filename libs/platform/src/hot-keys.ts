@@ -7,6 +7,8 @@ export const HOT = {
   /** The generated id behind a sender's own. */
   alias: (eventId: string): string => `alias:${digest(eventId)}`,
   cancelled: (id: string): string => `cancelled:${id}`,
+  /** The leases that a remote executor's request was given, in case it is repeated. */
+  leased: (request: string): string => `leased:${request}`,
   /** The paused gates, as a JSON list, which routers copy from the ledger. */
   paused: 'paused',
   /** A copy of the routes in force, for a replica that starts while the ledger is away. */

@@ -2,6 +2,12 @@ import { current } from '#runtime';
 import type { AgentExecutor, ToolCall, ToolResult } from './types.js';
 
 export interface ReachClientOptions {
+  /** A gateway's address. With it, executors get their tasks over HTTP, and need no project and no server's login. */
+  url?: string;
+  /** With `url`: a key with the execute scope. */
+  apiKey?: string;
+  /** With `url`: how long `stop` lets runs finish before it gives them back; default 30 minutes. */
+  drainMs?: number;
   /** The project's reach.config file or its folder; default the working directory. */
   configPath?: string;
   /** Embedded only; default REACH_PORT, or 8080. */
@@ -16,7 +22,7 @@ interface Started {
   stop(): Promise<void>;
 }
 
-/** Makes an agent's own service its host. With no servers configured, it runs the whole platform embedded. */
+/** Makes an agent's own service its host. Given no URL and no servers, it runs the whole platform embedded. */
 export class ReachClient {
   private readonly executors: AgentExecutor[] = [];
   private starting: Promise<Started> | undefined;
@@ -31,7 +37,7 @@ export class ReachClient {
     return ctx.callTool<T>(...call);
   }
 
-  /** The embedded gateway's address, once started. */
+  /** The gateway's address, once started. */
   get url(): string | undefined {
     return this.started?.url;
   }
@@ -50,7 +56,12 @@ export class ReachClient {
   /** Resolves once events are being taken. */
   async start(): Promise<void> {
     // Loaded late, so that importing the SDK costs an executor next to nothing.
-    this.starting ??= import('#launcher').then(({ launchForClient }) => launchForClient(this.options, this.executors));
+    const { options, executors } = this;
+    // An unset variable behind `url` must not quietly start a platform of its own.
+    this.starting ??=
+      options.url === undefined && options.apiKey === undefined
+        ? import('#launcher').then(({ launchForClient }) => launchForClient(options, executors))
+        : import('./remote/start.js').then(({ startRemote }) => startRemote(options, executors));
     try {
       this.started = await this.starting;
     } catch (error) {
