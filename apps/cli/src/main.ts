@@ -10,7 +10,7 @@ import {
   addPauseCommands,
   addToolCommands,
 } from './operator-commands.js';
-import { apiCommand } from './options.js';
+import { apiCommand, wholeNumber } from './options.js';
 import { plainLines } from './terminal/text.js';
 
 const { version } = createRequire(import.meta.url)('agent-reach/package.json') as { version: string };
@@ -53,6 +53,16 @@ apiCommand(program, 'agents', 'list agents, their hosts and the work that waits 
 
 addRouteCommands(program);
 addKeyCommands(program);
+apiCommand(program, 'tail', 'print events live, as they end or begin to wait')
+  .option('--status <status>', 'only events with this status')
+  .option('--type <eventType>', 'only events of this type')
+  .option('--source <source>', 'only events from this source')
+  .option('--correlation-id <id>', 'only events with this correlationId')
+  .option('--biz-key <key>', 'only events with this bizKey')
+  .option('--route <routeId>', 'only events that took this route')
+  .option('--agent <name>', 'only events with a run of this agent')
+  .option('--count <count>', 'exit after this many', wholeNumber)
+  .action(async (options) => (await import('./commands/tail.js')).tail(options));
 
 // A reader such as `head` has left. 141 is what a shell reports for a program ended by SIGPIPE.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -29,8 +29,10 @@ import { DeadLettersController } from './operate/dead-letters.controller.js';
 import { DeadLetters } from './operate/dead-letters.js';
 import { PausesController } from './operate/pauses.controller.js';
 import { ToolsController } from './operate/tools.controller.js';
+import { REMOTE_PROVIDERS } from './remote/index.js';
 import { StatusController } from './status.controller.js';
 import { Variables } from './triggers/variables.js';
+import { STREAM_PROVIDERS, StreamTokensController } from './stream/index.js';
 
 @Module({
   controllers: [
@@ -45,6 +47,7 @@ import { Variables } from './triggers/variables.js';
     RevisionsController,
     RoutesController,
     StatusController,
+    StreamTokensController,
     ToolsController,
   ],
   providers: [
@@ -59,6 +62,8 @@ import { Variables } from './triggers/variables.js';
     RouteChanges,
     StoredKeys,
     Waiters,
+    ...REMOTE_PROVIDERS,
+    ...STREAM_PROVIDERS,
     { provide: APP_FILTER, useClass: ProblemFilter },
     { provide: APP_GUARD, useClass: ScopeGuard },
   ],
