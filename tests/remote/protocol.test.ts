@@ -10,6 +10,7 @@ const AGENTS = {
   repeated: {},
   sleeper: {},
   sloppy: {},
+  keyed: {},
   limited: { budget: { maxToolCalls: 1 } },
   slow: { timeoutMs: 200, retry: { maxAttempts: 1 } },
   client: {},
@@ -30,6 +31,9 @@ async function startClient(executors: AgentExecutor[], options = {}) {
   await client.start();
   return client;
 }
+
+const statusOf = async (agent: string) =>
+  (await api.get('/v1/agents')).body.items.find(({ name }: { name: string }) => name === agent).status;
 
 beforeAll(async () => {
   shop = await Downstream.start();
@@ -75,8 +79,7 @@ describe('an executor that speaks HTTP', () => {
     expect(await api.ended(eventId)).toMatchObject({ status: 'succeeded', runs: [{ attempts: 1 }] });
 
     await until('it to be held again', async () => {
-      const agents = (await api.get('/v1/agents')).body.items;
-      if (agents.find(({ name }: { name: string }) => name === 'absent').status !== 'absent') return false;
+      if ((await statusOf('absent')) !== 'absent') return false;
       const probe = await api.send({ eventType: 'absent' });
       return (await api.recordWhen(probe, ({ status }) => status !== 'accepted')).waitingOn;
     });
@@ -183,6 +186,20 @@ describe('an executor that speaks HTTP', () => {
     });
     const { status, error } = await api.ended(eventId);
     expect([status, error]).toEqual(['dead', { code: 'NO', message: 'No.', retryable: false }]);
+  });
+
+  it("runs only as its key's agents, and stops polling when the key is revoked", async () => {
+    const { key } = (await api.post('/v1/keys', { name: 'one', scopes: ['execute'], agents: ['keyed'] })).body;
+    const [own, other] = ['keyed', 'plain'].map((agent) => executorOf(new Api(api.url, key), agent));
+    const refused = await Promise.all([other!.poll(), other!.post({ lease: 'any' }, 'heartbeat')]);
+    expect(refused.map(({ status }) => status)).toEqual([403, 403]);
+
+    const polling = own!.poll({ waitMs: 25_000 });
+    await until('the poll to arrive', async () => (await statusOf('keyed')) === 'up');
+    await api.request('DELETE', '/v1/keys/one');
+    const eventId = await api.send({ eventType: 'keyed' });
+    expect((await polling).body).toEqual({ tasks: [] });
+    expect((await executorOf(api, 'keyed').next()).event.eventId).toBe(eventId);
   });
 
   it("is bound by its agent's grant, its budget and its timeout", async () => {

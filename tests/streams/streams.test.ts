@@ -181,6 +181,25 @@ describe('a WebSocket', () => {
     socket.close();
   });
 
+  it("keeps to its key's scopes and sources, and ends with its key, as do that key's tokens", async () => {
+    const keyFor = async (rights: object) => new Api(api.url, (await api.post('/v1/keys', rights)).body.key);
+    const sender = await openSocket(await keyFor({ name: 'sender', scopes: ['publish'], sources: ['test'] }));
+    const answers = await Promise.all([
+      sender.request({ type: 'send', id: 1, event: chat() }),
+      sender.request({ type: 'send', id: 2, event: chat({}, { source: 'other' }) }),
+      sender.request({ type: 'send', id: 3, event: chat(), follow: true }),
+      sender.request({ type: 'follow', id: 4, correlationId: 'any' }),
+    ]);
+    expect(answers.map(({ type, error }) => error?.status ?? type)).toEqual(['ack', 403, 403, 403]);
+    await expect(openSocket(await keyFor({ name: 'operator', scopes: ['operate'] }))).rejects.toThrow('403');
+
+    const reader = await keyFor({ name: 'reader', scopes: ['read'] });
+    const browser = await listen(api, { access_token: await tokenFor({ correlationId: 'revoked' }, reader) });
+    for (const name of ['sender', 'reader']) await api.request('DELETE', `/v1/keys/${name}`);
+    expect(await sender.closed).toBe(1001);
+    expect((await browser.all()).at(-1)).toMatchObject({ type: 'closed', detail: 'The key was revoked.' });
+  });
+
   it('is refused without a key, and closed by a message over the limit', async () => {
     await expect(openSocket(new Api(api.url, 'wrong'))).rejects.toThrow('401');
     const { socket, closed } = await openSocket(api);

@@ -58,20 +58,19 @@ export class SocketSession {
     if (unknown !== undefined)
       throw invalid(unknown.slice(0, 64), 'is not a field of send, which has id, event and follow.');
     if (typeof follow !== 'boolean') throw invalid('follow', 'must be true or false.');
-    const { source, eventId: ownId } = isJsonObject(event) ? event : ({} as JsonObject);
+    const { source } = isJsonObject(event) ? event : ({} as JsonObject);
     if (typeof source === 'string') requireAllowed(connection.reader, 'sources', source);
-    // An id of the sender's choosing could be that of somebody else's event.
-    if (follow && ownId != null) requireScope(connection.reader, 'read');
+    if (follow) requireScope(connection.reader, 'read');
     if (follow) this.admitFollow(id);
 
-    const { eventId, stored } = this.services.intake.take(event, {});
+    const { id: generated, eventId, stored } = this.services.intake.take(event, {});
     if ((this.unstoredBytes += bytes) > MAX_UNSTORED_BYTES) socket.pause();
     if (follow) this.follows.set(id, () => undefined);
     void stored
       .then(
         () => {
           connection.send({ type: 'ack', id, eventId });
-          if (follow && this.follows.has(id)) this.follow(id, eventTarget(eventId), ownId == null);
+          if (follow && this.follows.has(id)) this.follow(id, eventTarget(eventId), eventId === generated);
         },
         (error: unknown) => {
           if (follow) this.follows.delete(id);
