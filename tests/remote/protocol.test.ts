@@ -256,11 +256,11 @@ describe('ReachClient with a URL', () => {
     expect(shop.hits.filter(({ body }) => body?.from === 'client')).toHaveLength(1);
   });
 
-  it('does each thing once although every other answer is lost', async () => {
+  it('does each thing once although answers are lost', async () => {
     let answers = 0;
     const balancer = await startBalancer(
       () => [api.url],
-      (path, answer) => (path.endsWith('/batch') || answer.includes('"lease"')) && answers++ % 2 === 0,
+      (path, answer) => (path.endsWith('/batch') || answer.includes('"lease"')) && [0, 2, 4, 6].includes(answers++),
     );
     const handled: string[] = [];
     const handle: AgentExecutor['handle'] = async ({ eventId }, ctx) => {

@@ -72,6 +72,9 @@ describe('server-sent events', () => {
     await stream.until(1);
     open();
     expect(gist(await stream.all())).toEqual(['once', 'succeeded']);
+
+    await api.run(chat({}, { eventId: 'own, and never followed' }));
+    expect(gist(await (await listen(api, { eventId: 'own, and never followed' })).all())).toEqual(['succeeded']);
   });
 
   it('refuse what cannot be followed', async () => {

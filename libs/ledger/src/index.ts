@@ -3,7 +3,7 @@ export * from './audit.js';
 export * from './confirmations.js';
 export * from './counters.js';
 export * from './effects.js';
-export { latestEndings } from './endings.js';
+export * from './endings.js';
 export * from './flows.js';
 export * from './history.js';
 export * from './hosts.js';

@@ -21,6 +21,7 @@ import type { Target } from './target.js';
 const RENEW_MS = FOLLOWING_TTL_MS / 4;
 /** Routers may not have heard of a follower yet, so it looks in the ledger too: soon at first, then less and less. */
 const FIRST_LOOK_MS = 250;
+const NEW_EVENT_LOOK_MS = 1000;
 const RAREST_LOOK_MS = 30_000;
 const MAX_FOLLOWERS = 50_000;
 /** Routers test every event against each. */
@@ -29,7 +30,7 @@ const MAX_TAILS = 100;
 export interface FollowOptions {
   /** Goes with each frame. */
   label?: object;
-  /** The event has only just been taken, so the ledger cannot have it. */
+  /** The event has only just been taken, so routers will hear of its follower in time. */
   isNew?: boolean;
   /** Called once a followed event's result has been sent. */
   onEnd(): void;
@@ -87,7 +88,7 @@ export class Feed implements OnModuleDestroy {
       const complete = await this.results
         .lookFor(follower, this.log)
         .catch((error: unknown) => reportFailure('look for results', error));
-      if (fellows.has(follower)) lookIn(complete ? nextMs : Math.min(nextMs, RENEW_MS));
+      if (!follower.isStopped) lookIn(complete ? nextMs : Math.min(nextMs, RENEW_MS));
     };
     const lookIn = (ms: number): void => {
       timer = setTimeout(() => void look(Math.min(RAREST_LOOK_MS, Math.max(FIRST_LOOK_MS, 2 * ms))), ms);
@@ -95,7 +96,7 @@ export class Feed implements OnModuleDestroy {
     this.followers.set(subject, fellows.add(follower));
     this.count++;
     if (fellows.size === 1) void this.subjects.add(subject);
-    lookIn(isNew ? FIRST_LOOK_MS : 0);
+    lookIn(isNew ? NEW_EVENT_LOOK_MS : 0);
     this.platform.inBackground('catch up with the feed', follower.catchUp());
     return stop;
   }

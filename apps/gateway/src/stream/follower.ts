@@ -28,6 +28,10 @@ export class Follower {
     this.cursor = { ...target.from };
   }
 
+  get isStopped(): boolean {
+    return this.state === 'stopped';
+  }
+
   /** At the reader's pace, since the past may be more than it is allowed to leave unread. */
   async catchUp(): Promise<void> {
     const { log, target, cursor, connection } = this;

@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { hasEnded } from '#events';
 import { nameOfEnding, resultHeadOf, resultToFeed, type Snapshot } from '#flows';
-import { latestEndings, Ledger, listRecords } from '#ledger';
+import { areArchived, latestEndings, Ledger, listRecords, type Ending } from '#ledger';
 import { Platform } from '#platform';
+import { Batcher } from '#support';
 import { Records } from '../events/records.js';
 import type { FeedLog } from './feed-log.js';
 import type { Follower } from './follower.js';
@@ -16,6 +17,13 @@ const MAX_EVENTS = 1000;
  */
 @Injectable()
 export class Results {
+  // Most looks find nothing new, and those of all followers share a query.
+  private readonly archived = new Batcher<string, boolean>((eventIds) => areArchived(this.ledger.db, eventIds));
+  private readonly endings = new Batcher<string, Ending[]>(
+    (correlationIds) => latestEndings(this.ledger.db, correlationIds, MAX_EVENTS),
+    { maxItems: 100 },
+  );
+
   constructor(
     private readonly platform: Platform,
     private readonly ledger: Ledger,
@@ -27,7 +35,7 @@ export class Results {
     const startedAt = Date.now();
     const { eventId, correlationId } = follower.target;
     const { snapshots, more } =
-      eventId === undefined ? await this.ofCorrelation(correlationId, follower) : await this.ofEvent(eventId);
+      eventId === undefined ? await this.ofCorrelation(correlationId, follower) : await this.ofEvent(eventId, follower);
     let complete = !more;
     for (const snapshot of snapshots.filter(({ flow }) => hasEnded(flow.status))) {
       const head = resultHeadOf(snapshot.flow);
@@ -40,8 +48,9 @@ export class Results {
     return complete;
   }
 
-  private async ofEvent(eventId: string): Promise<{ snapshots: Snapshot[]; more?: boolean }> {
-    const found = await this.records.find(eventId);
+  private async ofEvent(eventId: string, follower: Follower): Promise<{ snapshots: Snapshot[]; more?: boolean }> {
+    const isDue = (await this.archived.add(eventId)) && !follower.isStopped;
+    const found = isDue ? await this.records.find(eventId) : undefined;
     return { snapshots: found && 'flow' in found ? [found] : [] };
   }
 
@@ -49,10 +58,9 @@ export class Results {
     correlationId: string,
     follower: Follower,
   ): Promise<{ snapshots: Snapshot[]; more?: boolean }> {
-    const { db } = this.ledger;
-    const endings = await latestEndings(db, correlationId, MAX_EVENTS);
+    const endings = await this.endings.add(correlationId);
     const eventIds = endings.filter((ending) => !follower.has(nameOfEnding(ending))).map(({ id }) => id);
     if (eventIds.length === 0) return { snapshots: [] };
-    return listRecords(db, { eventIds, correlationId }, { limit: MAX_EVENTS, order: 'ASC' });
+    return listRecords(this.ledger.db, { eventIds, correlationId }, { limit: MAX_EVENTS, order: 'ASC' });
   }
 }

@@ -26,6 +26,8 @@ export class LeasedRun {
   /** The invocation's number for each ask that is pending, by `seq`. */
   private readonly pending = new Map<number, number>();
   private isOver = false;
+  /** Since when no message about this lease has been answered. */
+  private failingSince = Infinity;
   private readonly firstHeartbeat: NodeJS.Timeout;
 
   constructor(
@@ -87,19 +89,17 @@ export class LeasedRun {
 
   /** Sends until it is answered, which is harmless. Undefined once the lease has ended. */
   private async send(item: object): Promise<Answered | undefined> {
-    for (let failures = 0, failingSince = Infinity; !this.isOver;) {
+    for (let failures = 0; !this.isOver;) {
       const answered = await this.gateway.send({ lease: this.task.lease, ...item });
       const { status, body } = answered;
+      this.failingSince = isTemporary(answered) ? Math.min(this.failingSince, performance.now()) : Infinity;
       if (status === 410) this.end((body as unknown as LeaseEnded).reason);
       else if (status === 401 || status === 403 || status === 404)
         this.end(permanent('LEASE_LOST', String(body.detail)));
-      else if (status === 202) [failures, failingSince] = [0, Infinity];
+      else if (status === 202) failures = 0;
       else if (!isTemporary(answered)) return this.isOver ? undefined : answered;
-      else {
-        failingSince = Math.min(failingSince, performance.now());
-        if (performance.now() - failingSince > this.task.leaseMs) this.end(UNREACHABLE);
-        else await sleep(Math.min(MAX_PAUSE_MS, 25 * 2 ** failures++));
-      }
+      else if (performance.now() - this.failingSince > this.task.leaseMs) this.end(UNREACHABLE);
+      else await sleep(Math.min(MAX_PAUSE_MS, 25 * 2 ** failures++));
     }
     return undefined;
   }
