@@ -12,6 +12,7 @@ import {
 } from './operator-commands.js';
 import { apiCommand, wholeNumber } from './options.js';
 import { plainLines } from './terminal/text.js';
+import { addWebCommands } from './web-commands.js';
 
 const { version } = createRequire(import.meta.url)('agent-reach/package.json') as { version: string };
 const program = new Command('reach').description('The layer between AI agents and the world.').version(version);
@@ -46,6 +47,7 @@ addDeadCommands(program);
 addConfirmCommands(program);
 addPauseCommands(program);
 addToolCommands(program);
+addWebCommands(program);
 
 apiCommand(program, 'agents', 'list agents, their hosts and the work that waits for them').action(async (options) =>
   (await import('./commands/agents.js')).agents(options),

@@ -20,6 +20,7 @@ interface Options {
   warmUp?: number;
   runs?: number;
   connections: number;
+  pages?: string;
 }
 
 const among =
@@ -47,8 +48,14 @@ const options = new Command('npm run bench --')
   .option('--runs <n>', 'runs, of which the median counts (default: 3, or 1 with --quick)', whole)
   .option('--connections <n>', 'of the sender, where a request holds one event', whole, 256)
   .option('--profile', 'write profiles/*.cpuprofile for our processes, and print their top functions')
+  .option('--pages <folder>', 'measure text extraction on these labelled pages instead')
   .parse()
   .opts<Options>();
+
+if (options.pages) {
+  await (await import('./extraction.js')).benchExtraction(options.pages);
+  process.exit();
+}
 
 const { quick, json, profile = false, connections, seconds = quick ? 5 : 20, runs = quick ? 1 : 3 } = options;
 const plan: Plan = { seconds, warmUpSeconds: options.warmUp ?? Math.min(seconds, 15), runs, connections, profile };

@@ -2,4 +2,4 @@ export type { InfraOptions } from './plan.js';
 export { freePort } from './ports.js';
 export { startInfra, type Infra } from './private.js';
 export type { Server } from './server.js';
-export { kafkaJars } from './programs.js';
+export { ensurePrograms, kafkaJars } from './programs.js';

@@ -15,6 +15,8 @@ const PACKAGES = {
   'redis-server': { apt: 'redis-server', brew: 'redis' },
   postgres: { apt: 'postgresql', brew: 'postgresql' },
   kcat: { apt: 'kcat', brew: 'kcat' },
+  chromium: { apt: 'chromium', brew: 'chromium' },
+  tesseract: { apt: 'tesseract-ocr', brew: 'tesseract' },
   ps: { apt: 'procps', brew: 'procps' },
 };
 export type Program = keyof typeof PACKAGES;

@@ -1,0 +1,59 @@
+import type { Document } from 'domhandler';
+import { readDate, type Clock } from '../read/dates.js';
+import type { Content, Link } from '../read/types.js';
+import { webUrl } from '../url.js';
+import { articleBlocks, DATELINE } from './article.js';
+import { findHeadline } from './headline.js';
+import { layOut, type Block } from './layout.js';
+import { toMarkdown, toText } from './markdown.js';
+import { metadataOf, type Metadata } from './metadata.js';
+
+const BYLINE =
+  /^[Bb]y:? (\p{Lu}[\p{L}.'’-]*(?: \p{Lu}[\p{L}.'’-]*){1,3})|(?:作者|记者)\s?[:：]\s?([^\s|，,）)]{2,20})/u;
+/** How many blocks after the headline may be its byline. */
+const BYLINE_BLOCKS = 8;
+
+function linksOf(anchors: Metadata['anchors'], blocks: readonly Block[], base: string | undefined): Link[] {
+  const inText = new Set(blocks.flatMap(({ runs }) => runs.flatMap(({ href }) => href ?? [])));
+  const links = new Map<string, Link>();
+  for (const { href, text, nofollow } of anchors) {
+    const url = href.startsWith('#') ? undefined : webUrl(href, base);
+    if (!url) continue;
+    const link = links.get(url) ?? { url, text };
+    links.set(url, link);
+    link.text ||= text;
+    if (nofollow) link.nofollow = true;
+    if (inText.has(href)) link.inText = true;
+  }
+  return [...links.values()];
+}
+
+/** Automatic extraction. `base` is what the page's links resolve against. */
+export function readPage(
+  document: Document,
+  url: string | undefined,
+  clock: Clock,
+): { content: Content; base?: string; hasScripts: boolean } {
+  const { titles, authors, times, tags, anchors, hasScripts, ...metadata } = metadataOf(document);
+  const base = (metadata.base && webUrl(metadata.base, url)) || url;
+  const layout = layOut(document);
+  const headline = findHeadline(layout.blocks, titles);
+  const blocks = articleBlocks(layout, headline);
+  const bylines = (headline < 0 ? [] : layout.blocks.slice(headline + 1, headline + 1 + BYLINE_BLOCKS))
+    .map(({ text }) => text)
+    .filter((text) => text.length < 120);
+  let publishedAt: string | undefined;
+  for (const time of [...times, ...bylines.filter((text) => DATELINE.test(text))])
+    publishedAt ??= readDate(time, clock);
+  const byline = bylines.map((text) => BYLINE.exec(text)).find(Boolean);
+  const content = {
+    title: layout.blocks[headline]?.text ?? titles[0] ?? null,
+    author: authors[0] ?? byline?.[1] ?? byline?.[2] ?? null,
+    publishedAt: publishedAt ?? null,
+    tags,
+    text: toText(blocks),
+    markdown: toMarkdown(blocks, base),
+    links: linksOf(anchors, blocks, base),
+  };
+  return { content, base, hasScripts };
+}

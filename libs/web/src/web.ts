@@ -1,0 +1,138 @@
+import type { HotState } from '#state';
+import { messageOf } from '#support';
+import { Browser, type BrowserOptions } from './net/browser.js';
+import { Fetcher, validatorsOf, type Trip, type Validators } from './net/fetcher.js';
+import { DEFAULT_OPTIONS, type NetOptions } from './net/options.js';
+import type { Answer } from './net/transport.js';
+import { fillFromReply, modelPrompt } from './read/ask-model.js';
+import { missingRules } from './read/fields.js';
+import { mediaTypeOf } from './read/format.js';
+import { plainContent } from './read/text.js';
+import { ReaderThreads } from './read/threads.js';
+import type { FieldRule, Input, Reading } from './read/types.js';
+
+export interface WebOptions extends Partial<NetOptions> {
+  timezone?: string;
+  ocrLanguages?: string;
+  browser?: BrowserOptions;
+}
+
+/** What to read from a page, and the tools that may help. Each resolves to text. */
+export interface Wishes {
+  rules?: readonly FieldRule[];
+  timezone?: string;
+  askModel?(prompt: object): Promise<string>;
+  transcribe?(audio: { mediaType: string; base64: string }): Promise<string>;
+}
+
+export interface Page extends Omit<Reading, 'hasScripts' | 'evidence'> {
+  /** After redirects. */
+  url?: string;
+  status: 'ok' | 'manual_feedback';
+  /** The required fields that nothing could find. */
+  missing: string[];
+}
+
+export interface Snapshot {
+  contentType?: string;
+  encoding: 'text' | 'base64';
+  body: string;
+}
+
+export interface Result {
+  page: Page;
+  /** Set with `manual_feedback`. */
+  snapshot?: Snapshot;
+  validators?: Validators;
+}
+
+const MAX_SNAPSHOT_BYTES = 2 ** 20;
+
+/** Fetches and reads pages, falling back step by step while a required field is missing. */
+export class Web {
+  private readonly fetcher: Fetcher;
+  private readonly threads = new ReaderThreads();
+  private readonly browser?: Browser;
+
+  constructor(
+    hot: HotState,
+    toolId: string,
+    private readonly options: WebOptions,
+  ) {
+    const given = Object.entries(options).filter(([, value]) => value !== undefined);
+    const net = { ...DEFAULT_OPTIONS, ...Object.fromEntries(given) };
+    this.fetcher = new Fetcher(hot, toolId, net);
+    this.browser = options.browser && new Browser(options.browser, net);
+  }
+
+  /** Undefined if the page is as the trip's validators describe it. */
+  async visit(url: string, wishes: Wishes, trip: Trip): Promise<Result | undefined> {
+    const answer = await this.fetcher.fetch(url, trip);
+    if (answer.status === 304) return undefined;
+    const { bytes, headers } = answer;
+    const given = { bytes, contentType: headers['content-type'], url: answer.url };
+    const { signal, until, profile } = trip;
+    const load = (part: string): Promise<Answer> =>
+      this.fetcher.fetch(part, { signal, until, profile, timing: { waitedMs: 0 } });
+    const { browser } = this;
+    const result = await this.read(given, wishes, signal, browser && (() => browser.render(answer, load, signal)));
+    trip.timing.parsedAt = Date.now();
+    return { ...result, validators: validatorsOf(answer) };
+  }
+
+  async read(
+    given: Pick<Input, 'bytes' | 'contentType' | 'url'>,
+    { rules, timezone = this.options.timezone, askModel, transcribe }: Wishes,
+    signal: AbortSignal,
+    render?: () => Promise<string>,
+  ): Promise<Result> {
+    const clock = { nowMs: Date.now(), timezone };
+    const input = { ...given, rules, clock, ocrLanguages: this.options.ocrLanguages };
+    const base64 = (most?: number): string => Buffer.from(given.bytes.subarray(0, most)).toString('base64');
+    let reading = await this.threads.read(input, signal);
+    const attempt = async (step: string, work: () => Promise<void>): Promise<void> => {
+      if (missingRules(reading, rules).length === 0) return;
+      await work().catch((error: unknown) => {
+        signal.throwIfAborted();
+        reading.notes.push(`The ${step} failed. ${messageOf(error)}`);
+      });
+    };
+
+    if (reading.format === 'audio') {
+      await attempt('transcriber', async () => {
+        if (!transcribe) return void reading.notes.push('This is audio, and there is no transcriber.');
+        const mediaType = mediaTypeOf(given.contentType).essence;
+        Object.assign(reading, plainContent(await transcribe({ mediaType, base64: base64() })));
+        if (reading.text) reading.foundBy.text = 'transcriber';
+      });
+    }
+    if (reading.hasScripts) {
+      await attempt('browser', async () => {
+        if (!render) return void reading.notes.push('The page has scripts, and no browser ran them.');
+        const bytes = Buffer.from(await render());
+        const { foundBy } = reading;
+        reading = await this.threads.read({ ...input, bytes, contentType: 'text/html; charset=utf-8' }, signal);
+        for (const name of Object.keys(reading.foundBy))
+          if (!Object.hasOwn(foundBy, name)) reading.foundBy[name] = 'browser';
+      });
+    }
+    const pageText = reading.evidence?.pageText || reading.text;
+    if (askModel && pageText) {
+      await attempt('model', async () => {
+        const wanted = missingRules(reading, rules);
+        fillFromReply(reading, wanted, { reply: await askModel(modelPrompt(wanted, pageText)), pageText, clock });
+      });
+    }
+
+    const { hasScripts: _, evidence, ...rest } = reading;
+    const missing = missingRules(reading, rules).map(({ name }) => name);
+    const page: Page = { url: given.url, status: missing.length > 0 ? 'manual_feedback' : 'ok', ...rest, missing };
+    if (missing.length === 0) return { page };
+    const body = evidence?.source ?? base64(MAX_SNAPSHOT_BYTES);
+    return { page, snapshot: { contentType: given.contentType, encoding: evidence?.source ? 'text' : 'base64', body } };
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.fetcher.close(), this.threads.close(), this.browser?.close()]);
+  }
+}
