@@ -55,13 +55,15 @@ export class Confirmations {
   private ask({ request, grant, sealedGrant, tool, args, host }: CheckedCall): Promise<Confirmation> {
     const detached = request.detach === true;
     // The id binds an approval to one call with exactly these arguments. A replay asks anew, unless the request outlives its run.
-    const id = digest(
+    const binding = digest(
       grant.id,
       detached ? 'detached' : (grant.generation ?? 0),
       request.key,
       tool.id,
       canonicalJson(parseVerbatim(args)),
     );
+    // The letter keeps it from starting with a dash.
+    const id = `c${binding}`;
     const call = detached
       ? encodeCall({ envelope: { ...request, id: 0, host, memos: undefined }, grant: sealedGrant, body: args })
       : undefined;

@@ -45,5 +45,6 @@ export function judgeClaim(mine: Claimant, holder: Claimant): 'own' | 'resent' |
 
 /** The same for every execution of the parent, and for every copy of its business event. */
 export function childKey(parentKey: string, runKey: string, eventType: string, ordinal: string): string {
-  return digest('child', parentKey, runKey, eventType, ordinal);
+  // The letter keeps an id from starting with a dash, which a command line would take for an option.
+  return `e${digest('child', parentKey, runKey, eventType, ordinal)}`;
 }
