@@ -70,7 +70,8 @@ export class Breakers {
     const { hot } = this.platform;
     const { toolId } = tool.config;
     const key = HOT.breaker(toolId);
-    const sign = signOf(tool, sent);
+    // Sites back off one by one, and a few that are down must not stop the rest.
+    const sign = tool.config.type === 'web' ? undefined : signOf(tool, sent);
     if (sign === 'failing') {
       this.failing.add(toolId);
       const inARow = await hot.add(failuresKey(tool), 1, FAILURES_TTL_MS + openMsOf(tool));

@@ -67,7 +67,13 @@ export class Tools implements OnModuleDestroy {
   private open(): Generation {
     const { tools, dir, settings } = this.platform.project;
     const { env } = this.secrets;
-    const registry = openToolRegistry({ tools, dir, env, maxResultBytes: settings.limits.resultBytes });
+    const registry = openToolRegistry({
+      tools,
+      dir,
+      env,
+      maxResultBytes: settings.limits.resultBytes,
+      web: this.platform,
+    });
     return { configs: tools, registry, users: 0 };
   }
 

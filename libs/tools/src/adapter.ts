@@ -2,6 +2,7 @@ import type { Dispatcher } from 'undici';
 import type { ToolConfig } from '#config';
 import type { Usage } from '#events';
 import type { Scope } from '#templates';
+import type { WebHost } from '#web';
 import type { Call } from './call.js';
 import type { Secrets } from './secrets/secrets.js';
 
@@ -14,6 +15,7 @@ export interface Context {
   maxResultBytes: number;
   secrets: Secrets;
   dispatcher: Dispatcher;
+  web?: WebHost;
 }
 
 /** How one type of tool talks to its downstream. Timeouts, redaction and the result's size are handled around it. */
@@ -22,7 +24,7 @@ export interface Adapter<Request = unknown> {
   inputSchema?: Record<string, unknown>;
   /** Does no I/O. Throws TemplateError or Failure. */
   fill(scope: Scope): Request;
-  maxUsage?(request: Request): Usage;
+  maxUsage?(request: Request): Usage | undefined;
   /** Resolves to the result's data. Calls `call.commit()` just before anything can take effect. */
   send(request: Request, call: Call): Promise<unknown>;
   close?(): Promise<void>;

@@ -1,6 +1,7 @@
 import type { ToolConfig } from '#config';
 import type { ReachError, Usage } from '#events';
 import type { JsonText } from '#json';
+import type { WebHost } from '#web';
 
 export interface SendOptions {
   /** For a write: the execution token, the same each time this write is sent. */
@@ -83,4 +84,6 @@ export interface ToolRegistryOptions {
   /** Where secrets come from. The registry never reads `process.env`. */
   env: Readonly<Record<string, string | undefined>>;
   maxResultBytes: number;
+  /** Without it, web tools are disabled. */
+  web?: WebHost;
 }

@@ -34,10 +34,10 @@ function description(toolId: string, config: ToolConfig, inputSchema = config.in
 }
 
 /** Expects tools that have passed the config's checks. Discovery starts at once, in the background. */
-export function openToolRegistry({ tools, dir, env, maxResultBytes }: ToolRegistryOptions): ToolRegistry {
+export function openToolRegistry({ tools, dir, env, maxResultBytes, web }: ToolRegistryOptions): ToolRegistry {
   const secrets = new Secrets(tools, env, dir);
   const searchPath = env.PATH ?? '/usr/local/bin:/usr/bin:/bin';
-  const context: Context = { tools, dir, searchPath, maxResultBytes, secrets, dispatcher: openDispatcher() };
+  const context: Context = { tools, dir, searchPath, maxResultBytes, secrets, dispatcher: openDispatcher(), web };
   const entries = new Map(tools.map((config) => [config.toolId, new Entry(config, context)]));
   const probes = new Map(tools.map((config) => [config.toolId, compileProbe(config, context)]));
   const servers = [...entries.values()]

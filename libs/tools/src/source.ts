@@ -22,6 +22,8 @@ async function openAdapter(config: Exclude<ToolConfig, { type: 'mcp' }>, context
       return (await import('./sql/adapter.js')).openSql(config, context);
     case 'grpc':
       return (await import('./grpc/adapter.js')).openGrpc(config, context);
+    case 'web':
+      return (await import('./web/adapter.js')).openWeb(config, context);
     case 'model':
       return (await import('./model/adapter.js')).openModel(config, context);
   }

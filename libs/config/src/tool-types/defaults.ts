@@ -9,6 +9,7 @@ export function toolTimeoutMs(tool: ToolConfig): number {
 export function toolEffect(tool: ToolConfig): 'read' | 'write' {
   const reads =
     tool.type === 'model' ||
+    tool.type === 'web' ||
     (tool.type === 'http' && (tool.method === 'GET' || tool.method === 'HEAD')) ||
     (tool.type === 'sql' && isSelect(tool.statement));
   return tool.effect ?? (reads ? 'read' : 'write');

@@ -10,3 +10,4 @@ export * from './statement.js';
 export * from './template-sites.js';
 export * from './unions.js';
 export * from './url.js';
+export * from './web.js';

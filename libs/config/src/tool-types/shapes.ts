@@ -18,6 +18,7 @@ import {
 import { AuthConfig } from './auth.js';
 import { MAX_TOOL_TIMEOUT_MS, ToolBase, ToolPolicy, VARIABLE_NAME } from './common.js';
 import { ModelToolConfig } from './model.js';
+import { WebToolConfig } from './web.js';
 
 const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE'] as const;
 
@@ -92,6 +93,7 @@ export const TOOL_SHAPES = {
   grpc: GrpcToolConfig,
   mcp: McpToolConfig,
   model: ModelToolConfig,
+  web: WebToolConfig,
 } as const;
 
 export type ToolConfig = InstanceType<(typeof TOOL_SHAPES)[keyof typeof TOOL_SHAPES]>;

@@ -87,6 +87,10 @@ export function requestSites(tool: ToolConfig): TemplateSite[] {
         ...each('headers', tool.headers, ENV),
         ...authSites(tool.auth),
       ];
+    case 'web':
+      return (tool.profiles ?? []).flatMap(({ headers }, at) =>
+        each('headers', headers, ENV).map((own) => ({ ...own, path: ['profiles', at, ...own.path] })),
+      );
     case 'model':
       return [
         ...site(['endpoint'], tool.endpoint, ENV, compileUrl),

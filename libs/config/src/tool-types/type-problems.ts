@@ -4,6 +4,7 @@ import { VARIABLE_NAME } from './common.js';
 import type { ModelToolConfig } from './model.js';
 import type { HttpToolConfig, McpToolConfig, ShellToolConfig, SqlToolConfig, ToolConfig } from './shapes.js';
 import { bindStatement } from './statement.js';
+import { webProblems } from './web.js';
 
 export interface ToolProblem {
   path: (string | number)[];
@@ -121,4 +122,5 @@ export function* typeProblems(tool: ToolConfig, all: readonly ToolConfig[]): Pro
   if (tool.type === 'shell') yield* shellProblems(tool);
   if (tool.type === 'mcp') yield* mcpProblems(tool);
   if (tool.type === 'model') yield* modelProblems(tool, all);
+  if (tool.type === 'web') yield* webProblems(tool, all);
 }

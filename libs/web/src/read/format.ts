@@ -5,9 +5,8 @@ import type { Format } from './types.js';
 
 const SIGNATURES: [RegExp, Format][] = [
   [/^%PDF-/, 'pdf'],
-  // eslint-disable-next-line no-control-regex -- these are the formats' first bytes
   [/^(\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF.{4}WEBP)/s, 'image'],
-  // eslint-disable-next-line no-control-regex
+  // eslint-disable-next-line no-control-regex -- these are the first bytes of the formats
   [/^(ID3[\x02-\x04]|OggS\0|fLaC|RIFF.{4}WAVE|.{4}ftypM4A)/s, 'audio'],
 ];
 /** Pages put long comments and scripts before their charset, and browsers still honour it. */

@@ -1,9 +1,10 @@
 import { createRequire } from 'node:module';
-import { compile, selectAll } from 'css-select';
+import { selectAll } from 'css-select';
 import { isTag, type AnyNode, type Document, type Element } from 'domhandler';
+import { WebError } from '../error.js';
 import { parseMarkup } from '../html/dom.js';
 
-export const isPath = (selector: string): boolean => /^[/(]/.test(selector);
+const isPath = (selector: string): boolean => /^[/(]/.test(selector);
 
 /** Its own types would bring the browser's globals into every project. */
 interface XPath {
@@ -62,11 +63,19 @@ function evaluate(path: string, document: Document): (Element | string)[] {
 
 /** The elements that a CSS selector or an XPath finds, or the strings that an XPath yields. */
 export function select(selector: string, document: Document): (Element | string)[] {
-  return isPath(selector) ? evaluate(selector, document) : selectAll<AnyNode, Element>(selector, document);
+  try {
+    return isPath(selector) ? evaluate(selector, document) : selectAll<AnyNode, Element>(selector, document);
+  } catch (error) {
+    const { message } = error as Error;
+    // The XPath engine puts a drawing of the place before its message.
+    throw new WebError(
+      'INVALID_ARGUMENTS',
+      `"${selector}" is no CSS selector or XPath: ${/XP[A-Z]{2}\d.*/.exec(message)?.[0] ?? message}`,
+    );
+  }
 }
 
 /** Throws if the selector cannot be parsed. */
 export function checkSelector(selector: string): void {
-  if (isPath(selector)) evaluate(selector, parseMarkup(''));
-  else compile(selector);
+  select(selector, parseMarkup(''));
 }
