@@ -13,11 +13,15 @@ export async function startInfra(options: InfraOptions): Promise<Infra> {
   const root = mkdtempSync(join(userFolder(), 'private-'));
   chmodSync(root, 0o711);
   const servers = serversOf(root, await makePlan(options));
-  const abandon = (): void => servers.all.forEach((server) => server.signal('SIGKILL'));
+  const remove = (): void => rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+  const abandon = (): void => {
+    for (const server of servers.all) server.signal('SIGKILL');
+    remove();
+  };
   const down = async (): Promise<void> => {
     await stopAll(servers);
     process.off('exit', abandon);
-    rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+    remove();
   };
   process.once('exit', abandon);
   try {
