@@ -67,7 +67,7 @@ describe('the checker', () => {
 });
 
 describe('a manual entry', () => {
-  const unknown = { tool: 'naive', part: 'only', at: T + 20_000 };
+  const unknown = { tool: 'naive', part: 'only', startedAt: T, at: T + 20_000, inherited: true };
   const manual = (writes, fields = {}) =>
     one({}, { writes, records: [record({ status: 'manual', code: 'OUTCOME_UNKNOWN', unknown, ...fields })] });
   const fault = (action, target, from, to, victim = undefined) => ({
@@ -96,10 +96,15 @@ describe('a manual entry', () => {
     ['the death of the other proxy', sent, [proxy('kill', 50, 'tool-proxy-2')]],
     ['the death of its proxy long after', sent, [proxy('kill', 10_000)]],
     ['a drain of its proxy', sent, [proxy('drain', 50)]],
-    ['a cut that was mended before', sent, [fault('cut', 'downstream', -5000, -1000)]],
+    ['a cut that was mended before', sent, [fault('cut', 'downstream', -5000, -2000)]],
     ['a slow answer that came in time', manual([write({ trouble: 'slow', answeredAt: T + 3000 })]), []],
     ['a short absence of the ledger', sent, [fault('cut', 'postgres', 1, 500)]],
     ['faults elsewhere', sent, ['kafka', 'redis', 'router', 'executor-host'].map((at) => fault('kill', at, 1, 9000))],
+    [
+      'a kill, if its own proxy lived to report it',
+      manual([], { unknown: { ...unknown, inherited: false } }),
+      [proxy('kill', 50)],
+    ],
     ['a kill before it was accepted', manual([]), [proxy('kill', -1000)]],
     ['any fault, if it diverged', manual([write()], { code: 'REPLAY_DIVERGED' }), [proxy('kill', 50)]],
     [

@@ -11,8 +11,8 @@ export interface Seen {
   status: Status;
   acceptedAt: number;
   code?: string;
-  /** The call whose outcome was found to be unknown, and when. */
-  unknown?: { tool: string; part: string; at: number };
+  /** The call that found an outcome unknown. `inherited` if it sent nothing, and met an earlier sending in the journal. */
+  unknown?: { tool: string; part: string; startedAt: number; at: number; inherited: boolean };
   /** What the `plain` agent returned. */
   output?: unknown;
 }
@@ -45,7 +45,13 @@ export function seenOf({ eventId, parentId, status, acceptedAt, error, runs, tim
     status,
     acceptedAt,
     code: error?.code,
-    unknown: span && { tool: span.name, part: (span.args as WriteArgs).part, at: span.endedAt! },
+    unknown: span && {
+      tool: span.name,
+      part: (span.args as WriteArgs).part,
+      startedAt: span.startedAt,
+      at: span.endedAt!,
+      inherited: span.error!.stage === 'journal',
+    },
     output: runs.find(({ agent }) => agent === 'plain')?.output,
   };
 }

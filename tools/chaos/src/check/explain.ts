@@ -5,16 +5,16 @@ import type { Seen } from './evidence.js';
 
 /** What a healthy proxy on a busy machine may take to read an answer and record it. */
 export const RECORDING_MS = 3000;
-/** An answer that left this long before a link was cut has passed it. */
-const TRANSIT_MS = 500;
+/** How far apart two threads may see one moment. */
+const TRANSIT_MS = 1000;
 
 const overlaps = ({ from, to = Infinity }: Fault, start: number, end: number): boolean => from <= end && to >= start;
 const isCut = ({ action, target }: Fault): boolean => action === 'cut' && target === 'downstream';
-/** A kill or a cut harms only what is under way at its instant. A drain harms nothing. */
+/** A kill harms only what is under way at its instant. A drain harms nothing. */
 const strikes = (fault: Fault, start: number, end: number): boolean =>
-  fault.action === 'pause'
-    ? overlaps(fault, start, end)
-    : fault.action !== 'drain' && fault.from >= start && fault.from <= end;
+  fault.action === 'kill'
+    ? fault.from >= start && fault.from <= end
+    : fault.action !== 'drain' && overlaps(fault, start, end);
 
 /** Why nobody could know whether this record's write happened, or undefined if somebody should have. */
 export function explain(record: Seen, writes: readonly Write[], faults: readonly Fault[]): string | undefined {
@@ -22,19 +22,16 @@ export function explain(record: Seen, writes: readonly Write[], faults: readonly
   if (code !== 'OUTCOME_UNKNOWN' || !unknown || unknown.tool === 'header') return undefined;
   const write = writes.find(({ part }) => part === unknown.part);
   if (write && write.at <= unknown.at) return explainArrived(write, unknown.at, faults);
-  if (write) {
-    const held = faults.some(
-      (fault) => fault.action === 'pause' && fault.victim === write.replica && overlaps(fault, acceptedAt, unknown.at),
-    );
-    return held ? 'its proxy was paused before sending' : undefined;
-  }
-  // It never arrived, so only the record says when it was under way.
-  const during = faults.filter((fault) => fault.from <= unknown.at);
-  if (during.some((fault) => fault.target === 'tool-proxy' && strikes(fault, acceptedAt, unknown.at)))
-    return 'a proxy was lost between intent and sending';
-  if (during.some((fault) => isCut(fault) && overlaps(fault, unknown.at - TOOL_TIMEOUT_MS, unknown.at)))
-    return 'the connection was cut before it arrived';
-  return undefined;
+  // Only the record says when it was under way.
+  const since = unknown.inherited ? acceptedAt : unknown.startedAt;
+  const during = faults.filter((fault) => strikes(fault, since, unknown.at));
+  const onProxies = during.filter(
+    ({ target, victim }) => target === 'tool-proxy' && (write?.replica ?? victim) === victim,
+  );
+  if (onProxies.some(({ action }) => action === 'pause')) return 'a proxy was paused between intent and sending';
+  if (write) return undefined;
+  if (unknown.inherited && onProxies.length > 0) return 'a proxy was killed between intent and sending';
+  return during.some(isCut) ? 'the connection was cut before it arrived' : undefined;
 }
 
 function explainArrived(write: Write, foundAt: number, faults: readonly Fault[]): string | undefined {

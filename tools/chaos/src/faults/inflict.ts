@@ -18,14 +18,14 @@ export async function inflict(stage: Stage, fault: PlannedFault, struck: Struck)
   if (action === 'cut' || action === 'stall') {
     const links = [...stage.links].flatMap(([name, link]) => (name.startsWith(target) ? link : []));
     struck();
-    for (const link of links) link[action]();
+    for (const link of links) link.tell(action);
     await sleep(holdMs);
-    for (const link of links) link.mend();
+    for (const link of links) link.tell('mend');
   } else if (action === 'slow' || action === 'hang') {
     struck();
-    for (const tool of ['naive', 'header', 'guarded'] as const) stage.service.troubles.set(tool, action);
+    stage.service.setTrouble(action);
     await sleep(holdMs);
-    stage.service.troubles.clear();
+    stage.service.setTrouble(undefined);
   } else if (action === 'flush') {
     const redis = new Redis(stage.infra.redis!.port, '127.0.0.1');
     struck();

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { ROOT, type Files } from '#dev/rig';
 import { MAX_TOOL_CALLS } from './job.js';
 
-export const TOOL_TIMEOUT_MS = 5000;
+export const TOOL_TIMEOUT_MS = 8000;
 
 /** A compiled file of the harness, for other processes to load. */
 export const built = (path: string): string => join(ROOT, 'dist/tools/chaos/src', path);

@@ -24,7 +24,7 @@ export function isolation({ seconds, rate }: IsolationOptions): Promise<Report> 
     progress('Measuring');
     const before = await measure(stage, 'before', seconds, rate);
     progress(`Measuring with one tool slowed to ${SLOW_MS} ms`);
-    stage.service.troubles.set('naive', 'slow');
+    stage.service.setTrouble('slow', 'naive');
     const during = await measure(stage, 'during', seconds, rate);
 
     const agents = BYSTANDERS.map((route, index) => {

@@ -14,7 +14,7 @@ export class Link {
 
   static async to(port: number): Promise<Link> {
     const link = new Link(port);
-    await once(link.server.listen(0, HOST), 'listening');
+    await once(link.server.listen({ port: 0, host: HOST, backlog: 4096 }), 'listening');
     return link;
   }
 
@@ -37,11 +37,6 @@ export class Link {
   mend(): void {
     if (this.state === 'stalled') for (const [from, to] of this.peers) from.pipe(to);
     this.state = 'open';
-  }
-
-  close(): void {
-    this.cut();
-    this.server.close();
   }
 
   private join(client: Socket): void {

@@ -4,8 +4,7 @@ import { startInfra, type Infra } from '#dev/infra';
 import { Install, TIERS, type Replica, type Tier } from '#dev/rig';
 import { Client } from '../load/client.js';
 import { PROJECT } from '../load/project.js';
-import { Link } from './link.js';
-import { Service } from './service.js';
+import { LinkThread, ServiceThread } from './threads.js';
 
 const READY_LIMIT_MS = 180_000;
 
@@ -33,8 +32,8 @@ export class Stage {
   private constructor(
     private readonly options: StageOptions,
     readonly infra: Infra,
-    readonly links: ReadonlyMap<string, Link>,
-    readonly service: Service,
+    readonly links: ReadonlyMap<string, LinkThread>,
+    readonly service: ServiceThread,
     readonly install: Install,
   ) {
     this.client = new Client(install);
@@ -42,11 +41,11 @@ export class Stage {
 
   /** No tier is running when `use` is called, and nothing once it has ended. */
   static async with<T>(options: StageOptions, use: (stage: Stage) => Promise<T>): Promise<T> {
-    const links = new Map<string, Link>();
+    const links = new Map<string, LinkThread>();
     const advertise = async ({ name, port }: { name: string; port: number }): Promise<number> =>
-      options.links ? links.set(name, await Link.to(port)).get(name)!.port : port;
+      options.links ? links.set(name, await LinkThread.to(port)).get(name)!.port : port;
     const infra = await startInfra({ kafka: options.brokers, redis: true, postgres: true, advertise });
-    const service = await Service.start();
+    const service = await ServiceThread.start();
     const install = await Install.create({
       mode: 'kafka',
       project: PROJECT,
@@ -58,7 +57,7 @@ export class Stage {
       return await use(new Stage(options, infra, links, service, install));
     } finally {
       await install.close();
-      for (const each of [service, ...links.values()]) each.close();
+      await Promise.all([service, ...links.values()].map(({ worker }) => worker.terminate()));
       await infra.down();
     }
   }
