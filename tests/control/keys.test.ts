@@ -3,7 +3,7 @@ import { FILES, put, route, ROUTES, withKey } from './fixture.js';
 
 const SCOPES = ['publish', 'read', 'operate', 'confirm', 'configure', 'execute', 'tools', 'admin'];
 /** The only paths that may answer without a key: these hold no data, and a webhook has its signature. */
-const OPEN = /^\/(|healthz|readyz|openapi\.json|v1\/hooks\/\{\w+\})$/;
+const OPEN = /^\/(|healthz|readyz|metrics|openapi\.json|v1\/hooks\/\{\w+\})$/;
 
 let install: Install;
 let admin: Api;
@@ -93,4 +93,18 @@ it('keeps a key to its routes, also through a rollback, and away from real event
   ];
   expect(refused.map(({ status }) => status)).toEqual([403, 403, 403, 403, 403]);
   expect((await team.get('/v1/config/routes')).body).toEqual({ routes: [...ROUTES, mine] });
+});
+
+it.each(['bizKey', 'eventId'])("shows a sender its own answer, and nobody else's for a guessed %s", async (field) => {
+  const sender = await withKey(admin, `sender-${field}`, ['publish']);
+  const send = (api: Api, payload: object) =>
+    api.post('/v1/events?wait=30000', { eventType: 'ping', source: 'shop', [field]: `order-${field}`, payload });
+  const payload = { card: 'secret' };
+  const own = { runs: [{ output: { payload } }], timeline: [] };
+  expect((await send(sender, payload)).body).toMatchObject(own);
+  expect((await send(sender, payload)).body).toMatchObject(own);
+  const guess = await send(sender, {});
+  expect(guess.body).toMatchObject({ status: 'duplicate', runs: [] });
+  expect(guess.text).not.toContain('secret');
+  expect((await send(admin, {})).body.runs).toMatchObject(own.runs);
 });

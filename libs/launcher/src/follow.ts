@@ -15,6 +15,8 @@ export async function followChanges(
     checkChange(project, platform.executors, agents).errors;
   const trusting = (project: Project): Problem[] => problemsOf(project, agentsOf(project.routes));
   if (!ledger || !(tiers.includes('gateway') || tiers.includes('router'))) {
+    // It routes nothing, so the files' routes will do.
+    platform.onReload(({ routes }) => (platform.routes = routes));
     onClose(watchProject(platform, trusting));
     return undefined;
   }
