@@ -1,0 +1,211 @@
+import { Api, until } from '#dev/rig';
+import { completion, http, inTurn, model, read, scripted } from './test/scripted.js';
+
+const ORDER = { type: 'object', required: ['orderId'], properties: { orderId: { type: 'string', pattern: '^A-' } } };
+const world = scripted('embedded', () => ({
+  tools: [
+    http('cancel', { confirm: true, inputSchema: ORDER }),
+    http('refund', { confirm: { amount: { $gt: 100 } } }),
+    http('hasty', { confirm: true, confirmTtlMs: 300 }),
+    http('note'),
+    read('lookup'),
+    read('flaky'),
+    read('heard'),
+    model('chat'),
+  ],
+  routes: {
+    PLATFORM: {
+      matchWhen: { eventType: { $prefix: 'CONFIRMATION_' } },
+      targets: [{ agent: 'listener' }],
+    },
+    SHORT: { budget: { deadlineMs: 10_000 } },
+  },
+  files: {
+    'executors/listener.mjs': `export default { name: 'listener',
+      handle: ({ eventType, payload }, ctx) => ctx.callTool('heard', { eventType, ...payload }) };`,
+  },
+}));
+const { send, run, output, on, hits } = world;
+
+const cancels = (orderId) => hits('cancel').filter(({ body }) => body.orderId === orderId);
+const pendingFor = async (eventId) =>
+  (await world.api.list('/v1/confirmations')).filter((item) => item.eventId === eventId);
+const asked = (eventId) => until('a confirmation', async () => (await pendingFor(eventId))[0]);
+const decide = (id, verb, body?) => world.api.post(`/v1/confirmations/${id}/${verb}`, body);
+const heard = (id) => hits('heard').flatMap(({ body }) => (body.id === id ? body : []));
+async function propose(orderId) {
+  const eventId = await send((ctx, { orderId }) => ctx.callTool('cancel', { orderId }), { payload: { orderId } });
+  return { eventId, ...(await asked(eventId)) };
+}
+
+it('asks nobody about an order number that a model invented, and tells the agent so', async () => {
+  const record = await run((ctx) => ctx.callTool('cancel', { orderId: '12345' }));
+  expect(record.error).toMatchObject({ code: 'INVALID_ARGUMENTS', field: 'orderId' });
+  expect([await pendingFor(record.eventId), cancels('12345')]).toEqual([[], []]);
+});
+
+it('gives the agent the real answer about a likely one, and nothing to report before that', async () => {
+  on('cancel', () => ({ status: 404, body: { error: 'No such order' } }));
+  const { id, eventId } = await propose('A-invented');
+  const waiting = await world.api.recordWhen(eventId, ({ status }) => status === 'waiting');
+  expect(waiting.waitingOn).toMatchObject({ reason: 'confirmation', target: 'cancel' });
+  expect([waiting.runs[0].output, cancels('A-invented')]).toEqual([undefined, []]);
+  await decide(id, 'approve');
+  expect((await world.api.ended(eventId)).error).toMatchObject({ code: 'TOOL_FAILED', status: 404 });
+  expect(cancels('A-invented')).toHaveLength(1);
+  on('cancel', undefined);
+});
+
+it('asks nobody about a write that could not start', async () => {
+  const record = await run((ctx) => ctx.callTool('cancel', { orderId: 'A-late' }), { eventType: 'SHORT' });
+  expect(record.error).toMatchObject({ code: 'BUDGET_EXCEEDED', toolId: 'cancel' });
+});
+
+it('asks only where the test of the arguments holds, also for a number written as text', async () => {
+  await output((ctx) => ctx.callTool('refund', { amount: 100 }));
+  for (const amount of [101, '5000']) {
+    const eventId = await send((ctx, { amount }) => ctx.callTool('refund', { amount }), { payload: { amount } });
+    expect(await asked(eventId)).toMatchObject({ agent: 'scripted', toolId: 'refund', args: { amount } });
+  }
+  expect(hits('refund')).toHaveLength(1);
+});
+
+it('has one outcome of racing decisions', async () => {
+  await Promise.all(
+    [0, 1, 2, 3].map(async (n) => {
+      const { id, eventId } = await propose(`A-race-${n}`);
+      const verbs = ['approve', 'reject', 'approve', 'reject', 'approve'].slice(n % 2);
+      const answers = await Promise.all(verbs.map((verb) => decide(id, verb)));
+      const [winner, ...losers] = answers.sort((a, b) => a.status - b.status);
+      const outcome = winner.body.status;
+      expect(losers).toMatchObject(losers.map(() => ({ status: 409, body: { code: 'ALREADY_DECIDED', outcome } })));
+      const { status } = await world.api.ended(eventId);
+      expect([status, cancels(`A-race-${n}`).length]).toEqual(outcome === 'approved' ? ['succeeded', 1] : ['dead', 0]);
+    }),
+  );
+});
+
+it('passes on a rejection with its reason, and raises events that routes can take', async () => {
+  const { id, eventId } = await propose('A-no');
+  await decide(id, 'reject', { reason: 'It has shipped' });
+  expect(await world.api.ended(eventId)).toMatchObject({
+    error: { code: 'CONFIRMATION_REJECTED', message: expect.stringContaining('It has shipped') },
+    runs: [{ attempts: 1 }],
+  });
+  await until('both events', () => heard(id).length === 2);
+  expect(
+    heard(id)
+      .map(({ eventType, status }) => [eventType, status])
+      .sort(),
+  ).toEqual([
+    ['CONFIRMATION_DECIDED', 'rejected'],
+    ['CONFIRMATION_REQUESTED', 'pending'],
+  ]);
+});
+
+it('expires, after which nobody can approve', async () => {
+  const record = await run((ctx) => ctx.callTool('hasty'));
+  expect(record.error).toMatchObject({ code: 'CONFIRMATION_EXPIRED' });
+  const [{ id }] = await world.api.list('/v1/confirmations?status=expired');
+  expect(await decide(id, 'approve')).toMatchObject({ status: 409, body: { outcome: 'expired' } });
+  expect(hits('hasty')).toEqual([]);
+});
+
+it('withdraws the request of a cancelled event', async () => {
+  const { id, eventId } = await propose('A-gone');
+  await world.api.recordWhen(eventId, ({ status }) => status === 'waiting');
+  await world.api.post(`/v1/events/${eventId}/cancel`);
+  expect(await decide(id, 'approve')).toMatchObject({ status: 409, body: { outcome: 'withdrawn' } });
+});
+
+it('spends an approval on one call with exactly its arguments', async () => {
+  const eventId = await send(async (ctx) => {
+    await ctx.callTool('cancel', { orderId: 'A-once' });
+    await ctx.callTool('cancel', { orderId: 'A-once' });
+  });
+  const first = await asked(eventId);
+  await decide(first.id, 'approve');
+  expect((await asked(eventId)).id).not.toBe(first.id);
+  expect(cancels('A-once')).toHaveLength(1);
+
+  const shifty = await send((ctx) => ctx.callTool('cancel', { orderId: `A-shifty-${Math.random()}` }, { key: 'same' }));
+  const shown = await asked(shifty);
+  await decide(shown.id, 'approve');
+  expect((await asked(shifty)).args).not.toEqual(shown.args);
+  expect(hits('cancel').filter(({ text }) => text.includes('shifty'))).toEqual([]);
+});
+
+it('lets no executor approve its own write', async () => {
+  const eventId = await send(async (ctx) => {
+    const { data } = await ctx.callTool('cancel', { orderId: 'A-self' }, { detach: true, approved: true });
+    const payload = { id: data.confirmationId, status: 'approved' };
+    const forged = await ctx.emit({ eventType: 'CONFIRMATION_DECIDED', payload });
+    return { forged: forged.eventId, key: process.env.REACH_ADMIN_KEY ?? null };
+  });
+  const { forged, key } = (await world.api.ended(eventId)).runs[0].output;
+  await world.api.ended(forged);
+  expect([key, await pendingFor(eventId), cancels('A-self')]).toMatchObject([null, [{ status: 'pending' }], []]);
+});
+
+it('takes a decision only by POST, from a key with the scope or the token for that call, and audits it', async () => {
+  const { api } = world;
+  const [mine, other] = await Promise.all([propose('A-mine'), propose('A-other')]);
+  const user = new Api(api.url, (await decide(mine.id, 'token')).body.token);
+  const reader = new Api(api.url, (await api.post('/v1/keys', { name: 'reader', scopes: ['read'] })).body.key);
+  const refusals = await Promise.all([
+    api.get(`/v1/confirmations/${mine.id}/approve`),
+    reader.post(`/v1/confirmations/${mine.id}/approve`),
+    user.post(`/v1/confirmations/${other.id}/approve`),
+    user.post(`/v1/confirmations/${mine.id}/token`),
+    user.get('/v1/confirmations'),
+  ]);
+  expect(refusals.map(({ status }) => status)).toEqual([404, 403, 403, 403, 403]);
+  expect((await user.get(`/v1/confirmations/${mine.id}`)).body).toMatchObject({ status: 'pending', args: mine.args });
+  expect((await user.post(`/v1/confirmations/${mine.id}/approve`)).status).toBe(200);
+  expect((await user.post(`/v1/confirmations/${mine.id}/reject`)).status).toBe(409);
+  expect((await api.list('/v1/audit')).filter(({ target }) => target === mine.id)).toMatchObject([
+    { actor: 'token', action: 'confirmation.approved', detail: { eventId: mine.eventId, toolId: 'cancel' } },
+    { actor: 'admin', action: 'confirmation.token' },
+  ]);
+});
+
+it('lets a detached run go on, makes the call on approval, and shows a resumed run what it saw', async () => {
+  const eventId = await send(
+    async (ctx) => {
+      const { data } = await ctx.callTool('cancel', { orderId: 'A-chat' }, { detach: true });
+      const executed = await ctx.waitForEvent({ eventType: 'CONFIRMATION_EXECUTED' });
+      return [data, executed.payload.result];
+    },
+    { correlationId: 'chat' },
+  );
+  const { id } = await asked(eventId);
+  await world.api.recordWhen(eventId, ({ waitingOn }) => waitingOn?.reason === 'event');
+  await decide(id, 'approve');
+  expect((await world.api.ended(eventId)).runs[0].output).toMatchObject([
+    { confirmationId: id, status: 'pending' },
+    { success: true, data: { id: expect.any(Number) } },
+  ]);
+  expect(cancels('A-chat')).toHaveLength(1);
+});
+
+it('waits through a crash, and then runs no sibling call again', async () => {
+  on('chat', () => completion(`A-worded-${hits('chat').length}`));
+  on('flaky', inTurn({ status: 503 }, { body: {} }));
+  on('cancel', () => ({ body: { refunded: 12 } }));
+  const eventId = await send(async (ctx) => {
+    const seen = await Promise.all([ctx.callTool('lookup'), ctx.callTool('flaky')]);
+    const { data } = await ctx.callTool('chat', { messages: [{ role: 'user', content: JSON.stringify(seen) }] });
+    const calls = [['cancel', { orderId: data.text }], ['note'], ['lookup', { again: true }]];
+    return (await Promise.all(calls.map((call) => ctx.callTool(...call))))[0];
+  });
+  const ended = await run((ctx) => ctx.callTool('cancel', { orderId: 'A-detached' }, { detach: true }));
+  await world.api.recordWhen(eventId, ({ status }) => status === 'waiting');
+  await world.install.killAll();
+  await world.install.startAll();
+
+  for (const each of [eventId, ended.eventId]) await decide((await asked(each)).id, 'approve');
+  expect(await world.api.ended(eventId)).toMatchObject({ runs: [{ attempts: 1, output: { refunded: 12 } }] });
+  expect(['lookup', 'flaky', 'chat', 'note'].map((toolId) => hits(toolId).length)).toEqual([2, 1, 1, 1]);
+  await until('the detached call', () => cancels('A-detached').length);
+  expect([cancels('A-worded-1').length, cancels('A-detached').length]).toEqual([1, 1]);
+}, 120_000);
