@@ -191,7 +191,7 @@ it('records the end of a call whose client has left', async () => {
   const call = { name: 'desk.ticket', arguments: { title: 'left' }, _meta: { [KEY]: 'left' } };
   await expect(client.callTool(call, { signal: left.signal })).rejects.toThrow();
   const [record] = await until('the record', async () => {
-    const records = await world.api.list('/v1/events?bizKey=left&status=succeeded');
+    const records = await world.api.list('/v1/events?agent=mcp.desk&bizKey=left&status=succeeded');
     return records.length > 0 && records;
   });
   expect(record.runs[0].output).toEqual({ id: 'late' });

@@ -1,4 +1,6 @@
-import { until } from '#dev/rig';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { until, writeProject } from '#dev/rig';
 import { completion, hang, http, inTurn, model, read, scripted, toolSpans } from './test/scripted.js';
 
 const prechecked = (toolId) => http(toolId, { idempotency: { precheck: 'lookup', settleMs: 10 } });
@@ -12,6 +14,7 @@ const world = scripted('embedded', () => ({
     read('lookup', { method: 'GET', query: { token: '${payload.executionToken}', source: '${event.source}' } }),
     http('refund', { keyTemplate: '${payload.orderId}' }),
     read('flaky'),
+    read('mislabelled'),
     model('chat'),
   ],
   routes: { CARELESS: { level: 'L2' }, EVENT_NEEDS_ATTENTION: { targets: [] } },
@@ -185,6 +188,22 @@ describe('keyTemplate', () => {
     expect(await resolve(second.eventId, { outcome: 'happened' })).toMatchObject({ status: 'succeeded' });
     expect(refunds('B')).toHaveLength(1);
   });
+});
+
+it('guards the first call to a read that has since been declared a write', async () => {
+  const { dir } = world.install;
+  await call('mislabelled');
+  const { tools } = JSON.parse(readFileSync(join(dir, 'tools.json'), 'utf8'));
+  const mislabelled = (list) => list.find(({ toolId }) => toolId === 'mislabelled');
+  mislabelled(tools).effect = 'write';
+  writeProject({ 'tools.json': { tools } }, dir);
+  await until('the reload', async () => mislabelled((await world.api.get('/v1/tools')).body.items).effect === 'write');
+  await output(async (ctx) => {
+    const { data } = await ctx.callTool('chat', { messages: [{ role: 'user', content: 'A title?' }] });
+    await ctx.callTool('mislabelled', { title: data.text });
+    if (ctx.attempt === 1) throw new Error('Again');
+  });
+  expect(hits('mislabelled')).toHaveLength(2);
 });
 
 it('does not send a write again after a crash in the middle of it', async () => {
