@@ -31,6 +31,9 @@ import { PausesController } from './operate/pauses.controller.js';
 import { ToolsController } from './operate/tools.controller.js';
 import { REMOTE_PROVIDERS } from './remote/index.js';
 import { StatusController } from './status.controller.js';
+import { HookRoutes } from './triggers/hooks.routes.js';
+import { TriggersController } from './triggers/triggers.controller.js';
+import { Triggers } from './triggers/triggers.js';
 import { Variables } from './triggers/variables.js';
 import { STREAM_PROVIDERS, StreamTokensController } from './stream/index.js';
 
@@ -49,11 +52,13 @@ import { STREAM_PROVIDERS, StreamTokensController } from './stream/index.js';
     StatusController,
     StreamTokensController,
     ToolsController,
+    TriggersController,
   ],
   providers: [
     ApiKeys,
     Catalogue,
     DeadLetters,
+    HookRoutes,
     IngestRoutes,
     Intake,
     McpTools,
@@ -61,6 +66,7 @@ import { STREAM_PROVIDERS, StreamTokensController } from './stream/index.js';
     Records,
     RouteChanges,
     StoredKeys,
+    Triggers,
     Waiters,
     ...REMOTE_PROVIDERS,
     ...STREAM_PROVIDERS,

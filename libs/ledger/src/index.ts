@@ -2,6 +2,7 @@ export * from './api-keys.js';
 export * from './audit.js';
 export * from './confirmations.js';
 export * from './counters.js';
+export * from './cron.js';
 export * from './effects.js';
 export * from './endings.js';
 export * from './flows.js';

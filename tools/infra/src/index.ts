@@ -3,3 +3,4 @@ export { freePort } from './ports.js';
 export { startInfra, type Infra } from './private.js';
 export type { Server } from './server.js';
 export { ensurePrograms, kafkaJars } from './programs.js';
+export { startSecureKafka, type SecureKafka } from './secure-kafka.js';

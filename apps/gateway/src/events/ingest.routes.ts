@@ -5,12 +5,14 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { Whole } from '#config';
 import { readJson } from '#events';
 import { Platform } from '#platform';
+import { CLOUD_EVENT_BATCH, cloudEventOverHttp, fromStructured } from '#triggers';
 import { requireScope } from '../http/api-keys.js';
 import { documented, type Operation } from '../http/endpoint.js';
 import { queryOf, textOf } from '../http/input.js';
 import { invalid, Problem, problemOf, sendProblem } from '../http/problem.js';
 import { array, object, ref, TEXT } from '../http/schemas.js';
 import { itemsOf } from './batch.js';
+import { limitedTo, type BodyLimit } from './body-limit.js';
 import { Intake, type Taken } from './intake.js';
 import { Waiters } from './waiters.js';
 
@@ -21,10 +23,10 @@ class PostQuery {
 const POST_ONE = documented({
   method: 'POST',
   path: '/v1/events',
-  summary: 'Send an event. An Idempotency-Key header stands in for bizKey',
+  summary: 'Send an event or a CloudEvent. An Idempotency-Key header stands in for bizKey',
   scopes: ['publish'],
   query: PostQuery,
-  body: { 'application/json': ref('Event') },
+  body: { 'application/json': ref('Event'), 'application/cloudevents+json': { type: 'object' } },
   responses: [
     [202, 'It is stored.', ref('Accepted')],
     [200, 'Its sync targets ended within `wait` milliseconds.', ref('Record')],
@@ -36,7 +38,11 @@ const POST_MANY = documented({
   path: '/v1/events/batch',
   summary: 'Send many events',
   scopes: ['publish'],
-  body: { 'application/json': array(ref('Event')), 'application/x-ndjson': TEXT },
+  body: {
+    'application/json': array(ref('Event')),
+    'application/x-ndjson': TEXT,
+    'application/cloudevents-batch+json': array({ type: 'object' }),
+  },
   responses: [
     [
       202,
@@ -59,22 +65,20 @@ export class IngestRoutes implements OnModuleInit {
   ) {}
 
   onModuleInit(): void {
-    this.route(POST_ONE, 'eventBytes', (request, reply) => this.one(request, reply));
+    this.route(POST_ONE, 'eventBytes', (request, reply) =>
+      isCloudEventBatch(request) ? this.many(request, reply) : this.one(request, reply),
+    );
     this.route(POST_MANY, 'batchBytes', (request, reply) => this.many(request, reply));
   }
 
   private route(
     { path, scopes }: Operation,
-    limit: 'eventBytes' | 'batchBytes',
+    limit: BodyLimit,
     handle: (request: FastifyRequest, reply: FastifyReply) => Promise<void>,
   ): void {
-    const bodyLimit = this.platform.settings.limits[limit];
-    const tooLarge = new Problem(413, 'TOO_LARGE', `The body is over ${bodyLimit} bytes (limits.${limit}).`);
-    const errorHandler = (error: { statusCode?: number }, _request: FastifyRequest, reply: FastifyReply): void =>
-      sendProblem(reply, error.statusCode === 413 ? tooLarge : error);
     this.adapterHost.httpAdapter
       .getInstance<FastifyInstance>()
-      .post(path, { bodyLimit, errorHandler }, (request, reply) => {
+      .post(path, limitedTo(this.platform.settings.limits, limit), (request, reply) => {
         requireScope(request.principal, ...scopes);
         handle(request, reply).catch((error: unknown) => sendProblem(reply, error));
       });
@@ -82,8 +86,11 @@ export class IngestRoutes implements OnModuleInit {
 
   private async one(request: FastifyRequest, reply: FastifyReply): Promise<void> {
     const waitMs = request.url.includes('?') ? queryOf(PostQuery, request).wait : undefined;
-    const value = readJson(textOf(request.body), this.platform.settings.limits);
+    const { limits } = this.platform.settings;
+    const { headers, body, principal: caller } = request;
+    const value = cloudEventOverHttp(headers, body as Buffer | undefined, limits) ?? readJson(textOf(body), limits);
     const taken = this.intake.take(value, {
+      caller,
       bizKey: idempotencyKey(request),
       notify: waitMs ? this.waiters.address : undefined,
     });
@@ -98,9 +105,10 @@ export class IngestRoutes implements OnModuleInit {
 
   private async many(request: FastifyRequest, reply: FastifyReply): Promise<void> {
     const key = idempotencyKey(request);
+    const convert = isCloudEventBatch(request) ? fromStructured : (value: unknown): unknown => value;
     const items = itemsOf(textOf(request.body), this.platform.settings.limits).map((read, index): Taken | Problem => {
       try {
-        return this.intake.take(read(), { bizKey: key && `${key}#${index}` });
+        return this.intake.take(convert(read()), { caller: request.principal, bizKey: key && `${key}#${index}` });
       } catch (error) {
         return problemOf(error);
       }
@@ -122,6 +130,10 @@ export class IngestRoutes implements OnModuleInit {
       .type(JSON_TYPE)
       .send(JSON.stringify({ items: answers }));
   }
+}
+
+function isCloudEventBatch({ headers }: FastifyRequest): boolean {
+  return CLOUD_EVENT_BATCH.test(headers['content-type'] ?? '');
 }
 
 function idempotencyKey({ headers }: FastifyRequest): string | undefined {

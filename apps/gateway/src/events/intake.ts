@@ -3,6 +3,8 @@ import { readEvent, timeOfId } from '#events';
 import { encodeAccepted, type Accepted } from '#flows';
 import { Ledger } from '#ledger';
 import { HOT, LIVE_TTL_MS, Platform } from '#platform';
+import type { Mapped } from '#triggers';
+import { requireAllowed, type Principal } from '../http/api-keys.js';
 
 export interface Taken {
   id: string;
@@ -14,6 +16,8 @@ export interface Taken {
 export interface TakeOptions extends Pick<Accepted, 'notify' | 'windowMs' | 'error'> {
   /** For an event that has none of its own. */
   bizKey?: string;
+  /** Its key may be limited to some sources. */
+  caller?: Principal;
 }
 
 /** The one way by which an event enters the log. */
@@ -24,14 +28,14 @@ export class Intake {
     private readonly ledger: Ledger,
   ) {}
 
-  /** Throws an InvalidEventError. */
-  take(value: unknown, { bizKey, notify, windowMs, error }: TakeOptions): Taken {
-    const { bus, hot, settings } = this.platform;
+  /** Throws an InvalidEventError, or a Problem for a source that is not the caller's. */
+  take(value: unknown, { bizKey, caller, notify, windowMs, error }: TakeOptions): Taken {
+    const { hot, settings } = this.platform;
     const id = this.ledger.keys.ids.next();
     const { event, payload } = readEvent(value, { eventId: id, occurredAt: timeOfId(id) }, settings.limits);
+    if (caller) requireAllowed(caller, 'sources', event.source);
     event.bizKey ??= bizKey;
-    const { topic, message, key } = encodeAccepted({ id, event, notify, windowMs, error }, payload);
-    const offered = bus.offer(topic, message, key);
+    const offered = this.offer({ accepted: { id, event, notify, windowMs, error }, payload });
     const { eventId } = event;
     if (eventId === id) return { id, eventId, stored: offered };
     // A sender's own id carries no check, so it is noted until a router has seen the event.
@@ -40,5 +44,16 @@ export class Intake {
       eventId,
       stored: offered.then(() => hot.setIfAbsent({ key: HOT.alias(eventId), value: id, ttlMs: LIVE_TTL_MS })),
     };
+  }
+
+  /** For a sender who is waiting: rejects within seconds while the log is away. */
+  offer({ accepted, payload }: Mapped): Promise<void> {
+    const { topic, message, key } = encodeAccepted(accepted, payload);
+    return this.platform.bus.offer(topic, message, key);
+  }
+
+  /** For a source that bounds what it has under way: waits for as long as it takes. */
+  publish({ accepted, payload }: Mapped): Promise<void> {
+    return this.platform.send(encodeAccepted(accepted, payload));
   }
 }

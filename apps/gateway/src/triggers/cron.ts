@@ -1,0 +1,62 @@
+import type { SchedulerRegistry } from '@nestjs/schedule';
+import type { CronTrigger } from '#config';
+import { encodeAccepted } from '#flows';
+import { lockCronMark, saveCronMark } from '#ledger';
+import { deferred } from '#support';
+import { tickSignal, TURN_EVERY_MS, Turns } from '#triggers';
+import { Trigger, type Surroundings } from './trigger.js';
+
+const RETRY_MS = 1000;
+
+/** Every replica wakes for every tick. The ledger's lock and clock decide which of them sends it. */
+export class Cron extends Trigger<CronTrigger> {
+  private readonly turns = new Turns(this.config);
+  private firstTurnMs: number | undefined;
+
+  constructor(
+    config: CronTrigger,
+    around: Surroundings,
+    private readonly scheduler: SchedulerRegistry,
+  ) {
+    super(config, around);
+  }
+
+  protected async run(): Promise<void> {
+    const name = `trigger ${this.config.triggerId}`;
+    let alarm = deferred();
+    this.stopping.addEventListener('abort', () => alarm.resolve());
+    while (!this.stopping.aborted) {
+      alarm = deferred();
+      const restMs = await this.takeTurn().catch((error: unknown) => {
+        this.failed(error);
+        return RETRY_MS;
+      });
+      this.scheduler.addTimeout(name, setTimeout(alarm.resolve, restMs));
+      await alarm.promise;
+      this.scheduler.deleteTimeout(name);
+    }
+  }
+
+  /** Answers with the time until the next. */
+  private async takeTurn(): Promise<number> {
+    const { config, turns } = this;
+    let clockReadAt = 0;
+    const { nowMs, hadTurn } = await this.around.ledger.transact(async (sql, messages) => {
+      const { mark, nowMs } = await lockCronMark(sql, config.triggerId, turns.markAt(0));
+      clockReadAt = performance.now();
+      const turn = turns.take(mark, nowMs, this.firstTurnMs);
+      if (turn) await saveCronMark(sql, config.triggerId, turn.mark);
+      for (const tickMs of turn?.ticks ?? []) {
+        const { accepted, payload } = this.map(tickSignal(config, tickMs));
+        messages.push(encodeAccepted(accepted, payload));
+      }
+      return { nowMs, hadTurn: turn !== undefined };
+    });
+    this.firstTurnMs ??= nowMs;
+    this.working();
+    const nextMs = turns.schedule.next(nowMs);
+    this.shown.nextTickAt = hadTurn ? nextMs : undefined;
+    this.shown.cause = hadTurn ? undefined : 'Standing by: another replica runs a version that it loaded later.';
+    return Math.max(1, Math.min(TURN_EVERY_MS, Math.ceil(nextMs - nowMs - (performance.now() - clockReadAt))));
+  }
+}
