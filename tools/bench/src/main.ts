@@ -2,13 +2,13 @@ import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { Command, InvalidArgumentError } from 'commander';
 import { kafkaJars } from '#dev/infra';
-import { messageOf } from '#support';
 import { exitOnSignals } from './ground.js';
-import { floorsTable, jsonLine, resultsTable } from './report.js';
+import { fail, floorsTable, jsonLine, resultsTable, wideTable } from './report.js';
 import { runIsolated, whyNotIsolated } from './systems/isolation.js';
 import { installPeers } from './systems/peers.js';
-import { isOurs, SYSTEMS, WORKLOADS, type SystemName, type Workload } from './systems/system.js';
+import { isOurs, OURS, SYSTEMS, WORKLOADS, type SystemName, type Workload } from './systems/system.js';
 import { trial, type Plan, type Result } from './trial.js';
+import { CASES, runCase, type WideResult } from './wide/run.js';
 
 interface Options {
   quick?: boolean;
@@ -21,6 +21,8 @@ interface Options {
   runs?: number;
   connections: number;
   pages?: string;
+  wide?: true | string[];
+  scale: number;
 }
 
 const among =
@@ -38,7 +40,7 @@ function positive(text: string): number {
 
 const whole = (text: string): number => Math.ceil(positive(text));
 
-const options = new Command('npm run bench --')
+const command = new Command('npm run bench --')
   .option('--quick', 'one short run of each')
   .option('--json', 'a line of JSON for each result; tables go to standard error')
   .option('--systems <names>', SYSTEMS.join(), among(SYSTEMS))
@@ -49,8 +51,14 @@ const options = new Command('npm run bench --')
   .option('--connections <n>', 'of the sender, where a request holds one event', whole, 256)
   .option('--profile', 'write profiles/*.cpuprofile for our processes, and print their top functions')
   .option('--pages <folder>', 'measure text extraction on these labelled pages instead')
-  .parse()
-  .opts<Options>();
+  .option(
+    '--wide [cases]',
+    `other shapes of work, each at two sizes: ${Object.keys(CASES).join(', ')}`,
+    among(Object.keys(CASES)),
+  )
+  .option('--scale <n>', 'multiplies the sizes of --wide', positive, 1)
+  .parse();
+const options = command.opts<Options>();
 
 if (options.pages) {
   await (await import('./extraction.js')).benchExtraction(options.pages);
@@ -58,10 +66,10 @@ if (options.pages) {
 }
 
 const { quick, json, profile = false, connections, seconds = quick ? 5 : 20, runs = quick ? 1 : 3 } = options;
-const plan: Plan = { seconds, warmUpSeconds: options.warmUp ?? Math.min(seconds, 15), runs, connections, profile };
+const warmUpSeconds = options.warmUp ?? Math.min(seconds, options.wide ? 10 * options.scale : 15, 15);
+const plan: Plan = { seconds, warmUpSeconds, runs, connections, profile };
 const show = json ? console.error : console.log;
 
-/** A failure is reported and sets the exit code; the rest still runs. */
 async function attempt<T extends object>(what: string, work: () => Promise<T[]>): Promise<T[]> {
   console.error(`Running ${what}`);
   try {
@@ -69,8 +77,7 @@ async function attempt<T extends object>(what: string, work: () => Promise<T[]>)
     if (json) for (const result of results) console.log(jsonLine(result));
     return results;
   } catch (error) {
-    console.error(`FAILED ${what}: ${messageOf(error)}`);
-    process.exitCode = 1;
+    fail(what, error);
     return [];
   }
 }
@@ -97,6 +104,20 @@ async function compare(systems: readonly SystemName[]): Promise<void> {
   show(`\n${resultsTable(results)}\n\n${floorsTable(results)}`);
 }
 
+async function goWide(names: string[], systems: readonly SystemName[]): Promise<void> {
+  if (!systems.every(isOurs)) command.error(`error: --wide runs only on ${OURS.join(' and ')}`);
+  const results: WideResult[] = [];
+  for (const system of systems) {
+    for (const name of names) {
+      if (CASES[name]!.countsProcesses && system !== 'reach')
+        console.error(`Left out: ${name} needs several processes`);
+      else results.push(...(await attempt(`${name} on ${system}`, () => runCase(name, system, plan, options.scale))));
+    }
+  }
+  show(`\n${wideTable(results)}`);
+}
+
 exitOnSignals();
 show(`${cpus().length} × ${cpus()[0]?.model} (${process.arch}), Node ${process.versions.node}`);
-await compare(options.systems ?? SYSTEMS);
+const { wide, systems } = options;
+await (wide ? goWide(wide === true ? Object.keys(CASES) : wide, systems ?? ['reach']) : compare(systems ?? SYSTEMS));

@@ -1,5 +1,5 @@
 import { sleep } from '#support';
-import { STALL_MS, type Load } from './load/sender.js';
+import { STALL_MS, type Load, type Sender } from './load/sender.js';
 import type { Sink } from './load/sink.js';
 import { mapValues, type ByProcess } from './stats.js';
 import type { System } from './systems/system.js';
@@ -51,6 +51,14 @@ export class Meter {
       harnessUsPerItem: (end.harnessUs - start.harnessUs) / items,
       pssMb: peak,
     };
+  }
+
+  flood(sender: Sender, until: Parameters<Sender['flood']>[0]): Promise<Run> {
+    return this.time(async () => {
+      const before = sender.sent;
+      await sender.flood(until);
+      return [sender.sent - before, await this.settle(sender.sent, sender.load)];
+    });
   }
 
   /**

@@ -1,6 +1,8 @@
+import { messageOf } from '#support';
 import { fastestPeer, floorsOf } from './floors.js';
 import { rounded, type ByProcess } from './stats.js';
 import type { Result } from './trial.js';
+import type { WideResult } from './wide/run.js';
 
 type Cell = string | number | null | undefined;
 
@@ -25,6 +27,12 @@ export function split(figures: ByProcess): string {
   return Object.entries(figures)
     .map(([name, value]) => `${name} ${textOf(value)}`)
     .join(', ');
+}
+
+/** The rest still runs. */
+export function fail(what: string, error: unknown): void {
+  console.error(`FAILED ${what}: ${messageOf(error)}`);
+  process.exitCode = 1;
 }
 
 export function jsonLine(result: object): string {
@@ -68,6 +76,42 @@ export function floorsTable(results: readonly Result[]): string {
       value,
       `${bound} ${textOf(limit)}`,
       met ? 'met' : 'MISSED',
+    ]),
+  );
+}
+
+/** Above this, a rise in the cost of an item is more than noise. */
+const SUPERLINEAR = 2;
+
+function growth(factor = NaN): string {
+  return Number.isFinite(factor) ? `${textOf(factor)}×${factor > SUPERLINEAR ? ' GROWS' : ''}` : '';
+}
+
+export function wideTable(results: readonly WideResult[]): string {
+  return table(
+    [
+      'Case',
+      'System',
+      'Size',
+      'Items/s',
+      'µs each',
+      'CPU µs each',
+      'Time growth',
+      'CPU growth',
+      'PSS MB',
+      'By process',
+    ],
+    results.map((result) => [
+      result.case,
+      result.system,
+      `${textOf(result.size)} ${result.unit}`,
+      result.itemsPerSec,
+      1e6 / result.itemsPerSec,
+      result.cpuUsPerItem || undefined,
+      growth(result.timeGrowth),
+      growth(result.cpuGrowth),
+      result.pssMb || undefined,
+      split(result.cpuUsByProcess),
     ]),
   );
 }

@@ -65,15 +65,9 @@ export function trial(name: SystemName, workload: Workload, plan: Plan): Promise
     const sender = new Sender(feed, sink, load);
     const meter = new Meter(system, sink, { ...system.processes(), ...serverProcesses(ground.infra.all) });
 
-    const flood = (seconds: number): Promise<Run> =>
-      meter.time(async () => {
-        const before = sender.sent;
-        await sender.flood({ seconds });
-        return [sender.sent - before, await meter.settle(sender.sent, load)];
-      });
     const floods = async (): Promise<Run[]> => {
       const runs: Run[] = [];
-      while (runs.length < plan.runs) runs.push(await flood(plan.seconds));
+      while (runs.length < plan.runs) runs.push(await meter.flood(sender, { seconds: plan.seconds }));
       return runs;
     };
     const pace = async (perSec: number): Promise<Pick<Sink, 'latenciesUs' | 'callsUs'> | undefined> => {
@@ -83,7 +77,7 @@ export function trial(name: SystemName, workload: Workload, plan: Plan): Promise
       return keptUp ? sink : undefined;
     };
 
-    await flood(plan.warmUpSeconds);
+    await meter.flood(sender, { seconds: plan.warmUpSeconds });
     const reach = system instanceof Reach ? system : undefined;
     const runs = await (reach && plan.profile ? profiled(reach, `${name}.${workload}`, floods) : floods());
     const run = medianBy(runs, ({ perSec }) => perSec);

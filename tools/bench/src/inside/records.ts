@@ -25,19 +25,21 @@ export async function hasAll(bizKeys: string[], filter: RecordFilter): Promise<b
   return true;
 }
 
+let seeded = 0;
+
 export interface Sample {
   id: string;
   key: string;
 }
 
-/** Copies of the newest such record, each with its own id and keys: ended ones over past days, parked ones now. */
+/** Copies of the newest such record, each with its own id and keys: all are dated before this process began. */
 export async function seed(status: 'succeeded' | 'waiting', copies: number): Promise<Sample[]> {
   const { snapshots } = await listRecords(ledger.db, { statuses: [status] }, { limit: 1, order: 'DESC' });
   const { flow, payload } = snapshots[0]!;
-  const [ids, nowMs, samples] = [new IdMaker(), Date.now(), [] as Sample[]];
+  const [ids, endMs, samples] = [new IdMaker(), performance.timeOrigin, [] as Sample[]];
   const spanMs = status === 'succeeded' ? SEED_DAYS * DAY_MS : 0;
   const copy = (n: number): Snapshot => {
-    const [id, key] = [ids.next(Math.floor(nowMs - spanMs * (1 - n / copies))), `old-${keyOf(n)}`];
+    const [id, key] = [ids.next(Math.floor(endMs - spanMs * (1 - n / copies))), `old-${keyOf(seeded++)}`];
     if (n % Math.ceil(copies / SAMPLES) === 0) samples.push({ id, key });
     const event = { ...flow.event, eventId: id, bizKey: key, correlationId: key };
     return { flow: { ...flow, id, event, claim: key } satisfies Flow, payload };

@@ -27,7 +27,7 @@ export class Sender {
   constructor(
     private readonly feed: Feed,
     private readonly sink: Sink,
-    private readonly load: Load,
+    public load: Load,
   ) {}
 
   get due(): number {

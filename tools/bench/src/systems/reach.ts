@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline';
 import { Install, type Files, type Replica } from '#dev/rig';
-import { firstIdAt, type Status } from '#events';
+import { firstIdAt } from '#events';
+import type { RecordFilter } from '#ledger';
 import type { Behaviour } from '../inside/agents.js';
 import type { Commands } from '../inside/tap.js';
 import { EVENT_TYPE } from '../load/events.js';
@@ -33,15 +34,17 @@ export function projectOf({ agents = ['agent'], behaviour, routes, tool, setting
     'reach.config.json': settings,
     'routes.json': JSON.stringify({ routes: routes ?? [routeTo('agent')] }),
     'tools.json': { tools: tool ? [{ toolId: 'tool', ...tool }] : [] },
-    'executors/agents.mjs': `import { agents } from '${inside('agents.js')}';\nexport default agents(...${args});\n`,
+    ...(agents.length > 0 && {
+      'executors/agents.mjs': `import { agents } from '${inside('agents.js')}';\nexport default agents(...${args});\n`,
+    }),
     ...files,
   };
 }
 
 /** The built program, started as users start it. */
 export class Reach implements System {
-  /** Which records count as completions. */
-  completed: { statuses: Status[]; afterId?: string } = { statuses: ['succeeded', 'duplicate'] };
+  /** Which records count as completions. Seeded ones are older than this system. */
+  private readonly completed: RecordFilter = { statuses: ['succeeded', 'duplicate'], afterId: firstIdAt(Date.now()) };
   private readonly answers = new Map<Replica, AsyncIterator<string>>();
 
   private constructor(readonly install: Install) {}
@@ -79,11 +82,6 @@ export class Reach implements System {
 
   recorded(): Promise<number> {
     return this.ask('count', [this.completed]);
-  }
-
-  /** Leaves what is there now out of every later count. */
-  countFromNow(): void {
-    this.completed.afterId = firstIdAt(Date.now());
   }
 
   logs(): string {
