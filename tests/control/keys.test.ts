@@ -95,6 +95,17 @@ it('keeps a key to its routes, also through a rollback, and away from real event
   expect((await team.get('/v1/config/routes')).body).toEqual({ routes: [...ROUTES, mine] });
 });
 
+it('keeps a sender to its sources, one by one in a batch', async () => {
+  const shop = await withKey(admin, 'shop', ['publish'], { sources: ['shop'] });
+  const events = ['shop', 'bank'].map((source) => ({ eventType: 'ping', source }));
+  expect((await shop.post('/v1/events', events[0])).status).toBe(202);
+  expect((await shop.post('/v1/events', events[1])).status).toBe(403);
+  expect((await shop.post('/v1/events/batch', events)).body.items).toMatchObject([
+    { eventId: expect.any(String) },
+    { error: { code: 'FORBIDDEN' } },
+  ]);
+});
+
 it.each(['bizKey', 'eventId'])("shows a sender its own answer, and nobody else's for a guessed %s", async (field) => {
   const sender = await withKey(admin, `sender-${field}`, ['publish']);
   const send = (api: Api, payload: object) =>

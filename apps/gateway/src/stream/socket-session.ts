@@ -2,7 +2,7 @@ import type { WebSocket } from 'ws';
 import { formatPath, shapeFindings, type Limits } from '#config';
 import { readJson } from '#events';
 import { isJsonObject, type JsonObject } from '#json';
-import { requireAllowed, requireScope } from '../http/api-keys.js';
+import { requireScope } from '../http/api-keys.js';
 import { textOf } from '../http/input.js';
 import { invalid, problemOf } from '../http/problem.js';
 import type { Intake } from '../events/intake.js';
@@ -58,12 +58,10 @@ export class SocketSession {
     if (unknown !== undefined)
       throw invalid(unknown.slice(0, 64), 'is not a field of send, which has id, event and follow.');
     if (typeof follow !== 'boolean') throw invalid('follow', 'must be true or false.');
-    const { source } = isJsonObject(event) ? event : ({} as JsonObject);
-    if (typeof source === 'string') requireAllowed(connection.reader, 'sources', source);
     if (follow) requireScope(connection.reader, 'read');
     if (follow) this.admitFollow(id);
 
-    const { id: generated, eventId, stored } = this.services.intake.take(event, {});
+    const { id: generated, eventId, stored } = this.services.intake.take(event, { caller: connection.reader });
     if ((this.unstoredBytes += bytes) > MAX_UNSTORED_BYTES) socket.pause();
     if (follow) this.follows.set(id, () => undefined);
     void stored

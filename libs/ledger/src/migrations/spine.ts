@@ -55,7 +55,6 @@ const STATEMENTS = `
     sender text NOT NULL, state text NOT NULL, lease_ends_at bigint NOT NULL, charges text, result text,
     PRIMARY KEY (scope, key)
   ) WITH (fillfactor = 50);
-  CREATE INDEX ON effects (event_id) WHERE scope <> event_id;
   CREATE TABLE memos (
     event_id ${KEY}, run_key ${KEY}, key ${KEY}, generation bigint NOT NULL, kind text NOT NULL, value text NOT NULL,
     PRIMARY KEY (event_id, run_key, key)
