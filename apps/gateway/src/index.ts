@@ -34,6 +34,7 @@ import { StatusController } from './status.controller.js';
 import { HookRoutes } from './triggers/hooks.routes.js';
 import { TriggersController } from './triggers/triggers.controller.js';
 import { Triggers } from './triggers/triggers.js';
+import { WEB_CONTROLLERS } from './web/index.js';
 import { Variables } from './triggers/variables.js';
 import { STREAM_PROVIDERS, StreamTokensController } from './stream/index.js';
 
@@ -53,6 +54,7 @@ import { STREAM_PROVIDERS, StreamTokensController } from './stream/index.js';
     StreamTokensController,
     ToolsController,
     TriggersController,
+    ...WEB_CONTROLLERS,
   ],
   providers: [
     ApiKeys,

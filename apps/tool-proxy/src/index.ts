@@ -16,6 +16,8 @@ import { Memory } from './memory.js';
 import { Spending } from './spending.js';
 import { ToolCalls } from './tool-calls.js';
 import { Secrets, Tools } from './tools.js';
+import { Crawling } from './web/crawling.js';
+import { WebServices } from './web/services.js';
 import { Writes } from './writes.js';
 
 @Module({
@@ -24,6 +26,7 @@ import { Writes } from './writes.js';
     Breakers,
     Catalogue,
     Confirmations,
+    Crawling,
     DetachedCalls,
     Fallbacks,
     Health,
@@ -33,6 +36,7 @@ import { Writes } from './writes.js';
     Spending,
     ToolCalls,
     Tools,
+    WebServices,
     Writes,
   ],
 })

@@ -4,6 +4,7 @@ import { canonicalJson } from '#json';
 import { Platform } from '#platform';
 import { log } from '#support';
 import { openToolRegistry, type ToolRegistry } from '#tools';
+import { WebServices } from './web/services.js';
 
 export class Secrets {
   constructor(readonly env: Readonly<Record<string, string | undefined>>) {}
@@ -27,6 +28,7 @@ export class Tools implements OnModuleDestroy {
   constructor(
     private readonly platform: Platform,
     private readonly secrets: Secrets,
+    private readonly web: WebServices,
   ) {
     this.current = this.open();
     platform.onReload(({ tools }) => {
@@ -72,7 +74,7 @@ export class Tools implements OnModuleDestroy {
       dir,
       env,
       maxResultBytes: settings.limits.resultBytes,
-      web: this.platform,
+      web: this.web,
     });
     return { configs: tools, registry, users: 0 };
   }

@@ -19,3 +19,4 @@ export { shapeFindings } from './shape/validate.js';
 export type * from './trigger-shapes.js';
 export { triggerSecretNames } from './triggers.js';
 export { toolNames } from './declared-tool.js';
+export { toolOfSource, type DiscoveryConfig, type SourceConfig } from './sources.js';

@@ -3,6 +3,7 @@ import { MatchWhenConfig, RoutesFile } from './route-shapes.js';
 import { DEFAULT_SETTINGS, SettingsFile } from './settings.js';
 import type { Shape } from './shape/decorators.js';
 import { fieldsOf, type Field } from './shape/fields.js';
+import { SourcesFile } from './sources.js';
 import { TOOL_SHAPES, TOOL_UNION_SCHEMAS, ToolPolicy } from './tool-types/index.js';
 import { ToolsFile } from './tools.js';
 import { TRIGGER_SHAPES } from './trigger-shapes.js';
@@ -78,6 +79,7 @@ export function jsonSchemas(): Record<string, string> {
       ...shapeSchema(RoutesFile),
       definitions: { test: TEST_DEFINITION },
     }),
+    'sources.schema.json': text('Agent-Reach web sources', shapeSchema(SourcesFile)),
     'tools.schema.json': text('Agent-Reach tools', shapeSchema(ToolsFile)),
   };
 }

@@ -9,6 +9,7 @@ import type { RouteConfig, RoutesFile } from './route-shapes.js';
 import { routesFindings } from './routes.js';
 import { SettingsFile, withDefaults, type Settings } from './settings.js';
 import { shapeFindings } from './shape/validate.js';
+import { SourcesFile, sourcesFindings, type DiscoveryConfig, type SourceConfig } from './sources.js';
 import type { ToolConfig } from './tool-types/index.js';
 import { toolMeaningFindings, toolsFindings, toolShapeFindings } from './tools.js';
 import { triggersFindings } from './triggers.js';
@@ -18,6 +19,8 @@ export interface Project {
   settings: Settings;
   routes: RouteConfig[];
   tools: ToolConfig[];
+  sources: SourceConfig[];
+  discovery: DiscoveryConfig;
   /** Absolute paths. */
   executorFiles: string[];
   /** The config files that were read, as absolute paths. */
@@ -69,9 +72,15 @@ export async function loadProject(folder: string, { configPath }: { configPath?:
   const toolFiles = await read(layout.tools, toolsFindings);
   const toolEntries = listed(toolFiles, 'tools');
   const tools = toolEntries.filter((tool) => toolShapeFindings(tool).length === 0) as unknown as ToolConfig[];
+  const sourceFiles = await read(layout.sources, (value) => shapeFindings(SourcesFile, value));
+  const sourcesFile = (sourceFiles.find((file) => file.problems.length === 0)?.value ?? { sources: [] }) as SourcesFile;
   const problems = [
     ...layout.problems,
-    ...[...settingsFiles, ...routeFiles, ...toolFiles].flatMap((file) => file.problems),
+    ...(await sourcesFindings(sourcesFile, tools)).map(({ path, message }) => ({
+      place: placeOf(sourcesFile, path),
+      message,
+    })),
+    ...[...settingsFiles, ...routeFiles, ...toolFiles, ...sourceFiles].flatMap((file) => file.problems),
     ...duplicateIds(listed(routeFiles, 'routes'), 'routeId'),
     ...duplicateIds(toolEntries, 'toolId'),
     ...tools.flatMap((tool) =>
@@ -84,8 +93,10 @@ export async function loadProject(folder: string, { configPath }: { configPath?:
     settings: withDefaults(settingsFiles[0]?.value ?? {}),
     routes: routeFiles.flatMap(({ value }) => (value as RoutesFile).routes),
     tools,
+    sources: sourcesFile.sources,
+    discovery: sourcesFile.discovery ?? {},
     executorFiles: layout.executors,
-    files: [...layout.settings, ...layout.routes, ...layout.tools],
+    files: [...layout.settings, ...layout.routes, ...layout.tools, ...layout.sources],
     settingsFile,
     stamp,
     placeOf,

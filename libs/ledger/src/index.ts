@@ -23,3 +23,4 @@ export * from './revisions.js';
 export * from './sessions.js';
 export { NOW_MS, rowsOf } from './sql.js';
 export { MIGRATIONS } from './migrations/index.js';
+export * from './web/index.js';

@@ -1,7 +1,7 @@
 import type { ToolConfig } from '#config';
 import type { ReachError, Usage } from '#events';
 import type { JsonText } from '#json';
-import type { WebHost } from '#web';
+import type { Crawl, WebHost } from '#web';
 
 export interface SendOptions {
   /** For a write: the execution token, the same each time this write is sent. */
@@ -12,6 +12,8 @@ export interface SendOptions {
   correlationId?: string;
   /** Receives a model's text as it arrives. */
   onChunk?(text: string): void;
+  /** Set by the crawler, for a web tool. */
+  crawl?: Crawl;
   /** Asked before each model of a chain. One that is refused is passed over. */
   admitModel?(model: ToolConfig): Promise<ModelPass | ReachError>;
 }

@@ -1,6 +1,10 @@
+export * from './crawl/change.js';
+export * from './crawl/plan.js';
+export * from './crawl/score.js';
 export * from './error.js';
 export * from './host.js';
 export type { Timing, Trip, Validators } from './net/fetcher.js';
+export { DEFAULT_OPTIONS } from './net/options.js';
 export { MAX_SHOWN_LENGTH, modelPrompt } from './read/ask-model.js';
 export { read } from './read/read.js';
 export { checkSelector } from './read/select.js';

@@ -9,6 +9,7 @@ export interface Layout {
   settings: string[];
   routes: string[];
   tools: string[];
+  sources: string[];
   executors: string[];
   problems: Problem[];
 }
@@ -43,7 +44,8 @@ export async function findLayout(dir: string, settingsFile?: string): Promise<La
   const settings = settingsFile ? [settingsFile] : named('reach.config');
   const routes = [...named('routes'), ...(await filesIn(join(dir, 'routes'), CONFIG))];
   const tools = [...named('tools'), ...(await filesIn(join(dir, 'tools'), CONFIG))];
-  const twins = repeats([...settings, ...routes, ...tools], stemOf);
+  const sources = named('sources');
+  const twins = repeats([...settings, ...routes, ...tools, ...sources], stemOf);
   const problems = twins.map(({ first, again }) => ({
     message: `${relative(dir, first)} and ${relative(dir, again)} are both present; keep one`,
   }));
@@ -53,5 +55,12 @@ export async function findLayout(dir: string, settingsFile?: string): Promise<La
   const ignored = new Set(twins.map(({ again }) => again));
   const kept = (paths: string[]): string[] => paths.filter((path) => !ignored.has(path));
   const executors = await filesIn(join(dir, 'executors'), EXECUTOR);
-  return { settings: kept(settings), routes: kept(routes), tools: kept(tools), executors, problems };
+  return {
+    settings: kept(settings),
+    routes: kept(routes),
+    tools: kept(tools),
+    sources: kept(sources),
+    executors,
+    problems,
+  };
 }

@@ -12,7 +12,8 @@ const site = (body = PAGE, type = 'text/html') =>
 async function openWeb(config = {}, others = [], options = {}) {
   const hot = await openHotState({ kind: 'memory', maxClaims: 1 });
   const tool = { type: 'web', allowAddresses: ['127.0.0.1'], siteRequestsPerSec: 500, ...config };
-  return open([tool, ...others], { web: { hot }, ...options }).call;
+  return open([tool, ...others], { web: { hot, log: () => undefined, review: async () => 'review-1' }, ...options })
+    .call;
 }
 
 describe('the web tool', () => {

@@ -161,7 +161,7 @@ describe('politeness', () => {
     });
     const patient = open({ refetchMs: 600_000 });
     expect([await patient(site.url), await patient(site.url)]).toMatchObject([{ text: 'x' }, { text: 'x' }]);
-    expect(await open({ refetchMs: 600_000 })(site.url)).toMatchObject({ code: 'RATE_LIMITED' });
+    expect(await open({ refetchMs: 600_000 })(site.url)).toMatchObject({ code: 'RATE_LIMITED', field: 'url' });
     expect(site.paths()).toEqual(['/robots.txt', '/']);
     expect(site.log[1].port).toBe(site.log[0].port);
 

@@ -26,10 +26,11 @@ const RETRY_SHARE = 0.2;
 const SLOT_MARGIN_MS = 2000;
 const BUSY_RETRY_MS = 1000;
 
-const later = (why: string, ms: number): WebError =>
+const later = (why: string, ms: number, field?: string): WebError =>
   new WebError('RATE_LIMITED', `${why} Try again in ${Math.ceil(ms / 1000)} s.`, {
     retryable: true,
     retryAfterMs: Math.ceil(ms),
+    field,
   });
 
 /**
@@ -47,7 +48,8 @@ export class Pacer {
   /** Keeps fetches of one URL apart. The back-off paces a retry instead. */
   async spaceOut(url: URL, patience: Patience): Promise<void> {
     if ((await this.awaitRest(url.host, patience)) > 0 || this.options.refetchMs === 0) return;
-    await this.turn(`web:url:${digest(url.href)}`, this.options.refetchMs, patience, 'This URL has just been fetched.');
+    const key = `web:url:${digest(url.href)}`;
+    await this.turn(key, this.options.refetchMs, patience, 'This URL has just been fetched.', 'url');
   }
 
   async rest(site: string, ms: number): Promise<void> {
@@ -115,9 +117,15 @@ export class Pacer {
     }
   }
 
-  private async turn(key: string, intervalMs: number, { until, signal }: Patience, why: string): Promise<void> {
+  private async turn(
+    key: string,
+    intervalMs: number,
+    { until, signal }: Patience,
+    why: string,
+    field?: string,
+  ): Promise<void> {
     const { taken, waitMs } = await this.hot.takeTurn(key, intervalMs, Math.max(0, until - performance.now()));
-    if (!taken) throw later(why, waitMs);
+    if (!taken) throw later(why, waitMs, field);
     if (waitMs > 0) await sleep(waitMs, signal);
     signal.throwIfAborted();
   }

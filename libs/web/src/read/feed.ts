@@ -70,9 +70,10 @@ export function readFeed(source: string, input: Input): Content {
 export function readSitemap(xml: string, input: Input): Content {
   const entries = getElementsByTagName((name) => name === 'url' || name === 'sitemap', parseMarkup(xml, true));
   const links = entries
-    .flatMap(({ children }) => {
+    .flatMap(({ name: entry, children }): Link | [] => {
       const [href, time] = ['loc', 'lastmod'].map((name) => textContent(getElementsByTagName(name, children, false)));
-      return linkOf({ href: href!.trim(), time: time!.trim() || undefined }, input) ?? [];
+      const link = linkOf({ href: href!.trim(), time: time!.trim() || undefined }, input);
+      return link && entry === 'sitemap' ? { ...link, sitemap: true } : (link ?? []);
     })
     .sort(({ at: a = '' }, { at: b = '' }) => Number(a < b) - Number(a > b));
   return { ...NO_CONTENT, links };

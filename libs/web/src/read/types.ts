@@ -6,6 +6,8 @@ export interface Link {
   /** It is part of the main text, or an item of a feed or a sitemap. */
   inText?: true;
   nofollow?: true;
+  /** It leads from a sitemap to a further one. */
+  sitemap?: true;
   /** When a feed or a sitemap says that its target was published or changed. */
   at?: string;
 }

@@ -1,0 +1,31 @@
+import { PROSE } from '../test/site.js';
+import { changeBetween, fingerprintOf } from './change.js';
+
+const long = Array.from({ length: 300 }, (_, at) => PROSE[at % 3]).join('\n\n');
+const change = (before, after) => {
+  const [a, b] = [before, after].map((page) =>
+    fingerprintOf({ title: 'T', text: long, fields: {}, ...(typeof page === 'string' ? { text: long + page } : page) }),
+  );
+  return changeBetween(a, b);
+};
+
+it.each([
+  ['nothing', '', '', 'identical'],
+  ['spacing, case and punctuation', '\nThe End.', '\n\nthe   end!', 'similar'],
+  ['an age and a count of readers', '\n3 hours ago, 1,204 views', '\nan hour ago, 1.3k views', 'similar'],
+  ['the same in Chinese', '\n3小时前 阅读：120', '\n刚刚 阅读：1.2万', 'similar'],
+  ['a price', ' It costs $19.99.', ' It costs $18.99.', 'different'],
+  ['a currency', ' It costs $19.', ' It costs €19.', 'different'],
+  ['one new paragraph at the end', '', '\n\nThe mayor has resigned.', 'different'],
+  ['one new sentence at the end', '', ' The mayor has resigned over it.', 'different'],
+  ['a short line', '\nIn stock', '\nSold out', 'different'],
+  ['a short Chinese line', '\n现货供应', '\n已经售罄', 'different'],
+  [
+    'a negation in a long paragraph',
+    `${PROSE.join(' ').repeat(9)} It is safe.`,
+    `${PROSE.join(' ').repeat(9)} It is not safe.`,
+    'different',
+  ],
+  ['a field alone', { fields: { price: 1 } }, { fields: { price: 2 } }, 'different'],
+  ['the title alone', {}, { title: 'U' }, 'different'],
+])('judges a change of %s', (_, before, after, expected) => expect(change(before, after)).toBe(expected));

@@ -1,0 +1,90 @@
+import { Install, until, writeProject } from '#dev/rig';
+import { answering, article, closeSites, redirectTo, startSite } from '../../libs/web/src/test/site.js';
+
+const PAGES = [1, 2, 3, 4].map((n) => `/news/${n}`);
+const FORBIDDEN = ['/news/private/1', '/news/%70rivate/2'];
+/** Redis counts whole milliseconds. */
+const SLACK_MS = 2;
+
+let install: Install;
+afterAll(async () => {
+  await install.close();
+  await closeSites();
+});
+
+/** Every tenth site asks for a longer delay, and every tenth but one answers 429 once. */
+async function newsSite(at) {
+  const gapMs = at % 10 === 0 ? 500 : 200;
+  const site = await startSite({
+    '/robots.txt': `User-agent: *\nDisallow: /news/private\n${gapMs > 200 ? 'Crawl-delay: 0.5' : ''}`,
+    '/': [...PAGES, ...FORBIDDEN, '/news/moved'].map((path) => `<a href="${path}">A story</a>`).join(''),
+    '/news/moved': redirectTo('/news/private/3'),
+    ...Object.fromEntries(PAGES.map((path) => [path, article(`${at}${path}`)])),
+  });
+  if (at % 10 === 1) {
+    site.pages['/news/2'] = (response, hit) => {
+      site.pages['/news/2'] = article('Later');
+      hit.refused = true;
+      answering(429, { 'retry-after': '2' })(response);
+    };
+  }
+  return { ...site, gapMs };
+}
+
+it('crawls 50 sites from two replicas within each site’s rate and rules, as their own logs show', async () => {
+  const sites = await Promise.all(Array.from({ length: 50 }, (_, at) => newsSite(at)));
+  const held = [];
+  const stuck = await startSite({ '/': (response) => held.push(response) });
+  const profiles = [{ name: 'replica', domains: ['127.0.0.1'], headers: { 'x-replica': '${env.REPLICA}' } }];
+  install = await Install.create({
+    mode: 'kafka',
+    project: {
+      'reach.config.json': { partitions: 2 },
+      'routes.json': { routes: [] },
+      'tools.json': {
+        tools: [
+          {
+            toolId: 'web',
+            type: 'web',
+            allowAddresses: ['127.0.0.1'],
+            profiles,
+            requestsPerSec: 200,
+            requestTimeoutMs: 600_000,
+            timeoutMs: 600_000,
+          },
+        ],
+      },
+    },
+  });
+  await Promise.all([
+    install.add('gateway'),
+    ...['replica-a', 'replica-b'].map((REPLICA) => install.add('tool-proxy', { env: { REPLICA } })),
+  ]);
+  const sources = [stuck, ...sites].map(({ url }, at) => ({
+    name: `s${at}`,
+    url,
+    paths: ['/news/*'],
+    profile: 'replica',
+  }));
+  writeProject({ 'sources.json': { sources } }, install.dir);
+
+  await until(
+    'every page',
+    () => sites.every((site) => PAGES.every((path) => site.log.some((hit) => hit.path === path && !hit.refused))),
+    150_000,
+  );
+  await until('every refusal', async () => (await install.api.list('/v1/web/tasks?status=refused')).length === 150);
+  await until('every document', async () => (await install.api.list('/v1/web/documents')).length === 200);
+
+  for (const site of sites) {
+    const fetched = site.log.filter(({ refused, path }) => !refused && path !== '/robots.txt').map(({ path }) => path);
+    expect(fetched.sort()).toEqual(['/', ...PAGES, '/news/moved']);
+    for (const [before, gap] of site.gaps().entries()) {
+      expect(gap).toBeGreaterThanOrEqual((site.log[before].refused ? 2000 : site.gapMs) - SLACK_MS);
+    }
+  }
+  const replicasOf = ({ log }) => new Set(log.flatMap(({ headers }) => headers['x-replica'] ?? []));
+  expect(sites.some((site) => replicasOf(site).size === 2)).toBe(true);
+  // The site that never answered held up none of this.
+  expect(held).toHaveLength(1);
+}, 240_000);
