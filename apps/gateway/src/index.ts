@@ -4,6 +4,8 @@ import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fa
 import type { Ledger } from '#ledger';
 import { listenFailure, NEST_OPTIONS, providing, type Health, type Platform, type Tier } from '#platform';
 import { within } from '#support';
+import { CausesController } from './console/causes.controller.js';
+import { ConsoleRoutes } from './console/console.routes.js';
 import { DryRunController } from './control/dry-run.controller.js';
 import { KeysController } from './control/keys.controller.js';
 import { RevisionsController } from './control/revisions.controller.js';
@@ -41,6 +43,7 @@ import { STREAM_PROVIDERS, StreamTokensController } from './stream/index.js';
 @Module({
   controllers: [
     AgentsController,
+    CausesController,
     ConfirmationsController,
     DeadLettersController,
     DryRunController,
@@ -59,6 +62,7 @@ import { STREAM_PROVIDERS, StreamTokensController } from './stream/index.js';
   providers: [
     ApiKeys,
     Catalogue,
+    ConsoleRoutes,
     DeadLetters,
     HookRoutes,
     IngestRoutes,

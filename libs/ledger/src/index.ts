@@ -1,5 +1,6 @@
 export * from './api-keys.js';
 export * from './audit.js';
+export * from './causes.js';
 export * from './confirmations.js';
 export * from './counters.js';
 export * from './cron.js';

@@ -1,0 +1,72 @@
+import type { EventRecord } from '#events';
+
+export interface Page<T> {
+  items: T[];
+  nextCursor: string | null;
+}
+
+export type Values = (number | null)[];
+
+export interface Stats {
+  stepMs: number;
+  times: number[];
+  events: Record<'accepted' | 'duplicates' | 'unrouted' | 'deadLetters' | 'redeliveries', Values>;
+  agents: Record<string, Record<'runs' | 'errors' | 'p50Ms' | 'p99Ms' | 'backlog', Values>>;
+  tools: Record<string, Record<'calls' | 'errors' | 'p50Ms' | 'p99Ms', Values>>;
+}
+
+export interface Agent {
+  name: string;
+  status: 'up' | 'absent' | 'paused';
+  hosts: number;
+  held: number;
+  backlogRecords?: number;
+}
+
+export interface Tool {
+  toolId: string;
+  entryId: string;
+  type: string;
+  description?: string;
+  effect: string;
+  inputSchema: unknown;
+  timeoutMs: number;
+  status: 'up' | 'down' | 'open' | 'paused' | 'disabled';
+  cause?: string;
+  error?: { message: string };
+}
+
+export interface Cause {
+  status: 'dead' | 'manual';
+  eventType: string;
+  error?: EventRecord['error'];
+  count: number;
+  firstAt: number;
+  lastAt: number;
+}
+
+export interface Replay {
+  replayId: string;
+  action: string;
+  status: string;
+  total: number;
+  done: number;
+}
+
+export interface Confirmation {
+  id: string;
+  eventId: string;
+  agent: string;
+  toolId: string;
+  args: unknown;
+  status: string;
+  requestedAt: number;
+  expiresAt: number;
+  decidedBy?: string;
+  reason?: string;
+}
+
+export interface RoutesDiff {
+  routes: { routeId: string; change: string; before?: unknown; after?: unknown }[];
+  reordered: boolean;
+}

@@ -1,0 +1,43 @@
+import { Controller } from '@nestjs/common';
+import { errorOf } from '#flows';
+import { deadLetterCauses, Ledger } from '#ledger';
+import { Endpoint } from '../http/endpoint.js';
+import { wholePage, type Page } from '../http/page.js';
+import { listOf, object, TEXT, WHOLE } from '../http/schemas.js';
+
+const MAX_CAUSES = 200;
+const CAUSE = object(
+  {
+    status: { enum: ['dead', 'manual'] },
+    eventType: TEXT,
+    error: { type: 'object' },
+    count: WHOLE,
+    firstAt: WHOLE,
+    lastAt: WHOLE,
+  },
+  ['status', 'eventType', 'count', 'firstAt', 'lastAt'],
+);
+
+@Controller()
+export class CausesController {
+  constructor(private readonly ledger: Ledger) {}
+
+  @Endpoint({
+    method: 'GET',
+    path: '/v1/dead-letters/causes',
+    summary: 'Count dead and manual events by status, error code and event type',
+    scopes: ['read'],
+    responses: [[200, `The ${MAX_CAUSES} largest groups, each with its newest error.`, listOf(CAUSE)]],
+  })
+  async list(): Promise<Page<object>> {
+    const causes = await deadLetterCauses(this.ledger.db, MAX_CAUSES);
+    return wholePage(
+      causes.map(({ newest, ...tally }) => ({
+        status: newest.status,
+        eventType: newest.event.eventType,
+        error: errorOf(newest),
+        ...tally,
+      })),
+    );
+  }
+}
