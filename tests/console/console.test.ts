@@ -6,6 +6,8 @@ import { shop } from './shop.js';
 const BIG = '9007199254740993';
 const MARKUP = '<img src=x onerror=alert(1)>';
 
+jest.setTimeout(120_000);
+
 let service: Downstream, install: Install, api: Api, browser: Browser, page: Page;
 const faults: string[] = [];
 const urls: string[] = [];
@@ -13,17 +15,12 @@ const urls: string[] = [];
 beforeAll(async () => {
   await ensurePrograms(['chromium']);
   service = await Downstream.start();
-  await Promise.all([
-    Install.start({ mode: 'embedded', project: shop, env: { SERVICE_URL: service.url } }).then(
-      (it) => ({ api } = install = it),
-    ),
-    chromium
-      .launch({
-        executablePath: find('chromium'),
-        args: ['--disable-gpu', '--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
-      })
-      .then((it) => (browser = it)),
-  ]);
+  install = await Install.create({ mode: 'embedded', project: shop, env: { SERVICE_URL: service.url } });
+  api = install.api;
+  const program = await install.spawn();
+  const args = ['--disable-gpu', '--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
+  browser = await chromium.launch({ executablePath: find('chromium'), args });
+  await program.printed(/is ready at/, 240_000);
   page = await browser.newPage();
   page.on('request', (request) => urls.push(request.url()));
   page.on('pageerror', (error) => faults.push(error.message));

@@ -3,7 +3,7 @@ import { post } from '../api/client.js';
 import { useGet } from '../api/load.js';
 import type { Agent, Page, Stats, Tool, Values } from '../api/types.js';
 import { Sparkline } from '../overview/chart.js';
-import { latest, sum } from '../overview/series.js';
+import { latest, rates, sum } from '../overview/series.js';
 import { Action } from '../ui/action.js';
 import { amount, duration } from '../ui/format.js';
 import { Badge, Empty, Heading, Json, Loaded, Table } from '../ui/parts.js';
@@ -96,7 +96,7 @@ function Traffic({ count, of }: { count?: Values; of?: Record<'errors' | 'p50Ms'
       {[count, of?.errors].map((values, index) => (
         <td>
           <div class="row trend">
-            {values ? amount(sum(values)) : '–'} <Sparkline values={values} colour={index ? 'bad' : 'c0'} />
+            {values ? amount(sum(values)) : '–'} <Sparkline values={rates(values)} colour={index ? 'bad' : 'c0'} />
           </div>
         </td>
       ))}

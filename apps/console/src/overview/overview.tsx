@@ -6,7 +6,7 @@ import { Badge, Card, Empty, Heading, Loaded, Tabs } from '../ui/parts.js';
 import { linkTo, type Place } from '../ui/place.js';
 import { Attention } from './attention.js';
 import { Chart, Sparkline, type Series } from './chart.js';
-import { peak, sum } from './series.js';
+import { peak, rates, sum } from './series.js';
 
 const PERIODS: Record<string, string> = { 5: '5 min', 15: '15 min', 60: '1 h', 360: '6 h', 1440: '24 h' };
 const LINES = 6;
@@ -71,7 +71,7 @@ function Totals({ events }: Stats): JSX.Element {
           <p class="figure">
             {amount(sum(values))} <small>{share}</small>
           </p>
-          <Sparkline values={values} colour={colour} />
+          <Sparkline values={rates(values)} colour={colour} />
         </Card>
       ))}
     </div>
@@ -81,12 +81,12 @@ function Totals({ events }: Stats): JSX.Element {
 type Measured = Record<string, Record<string, Values>>;
 
 /** The highest few. Each keeps its colour from chart to chart for as long as there are colours enough. */
-function linesOf(measured: Measured, measure: string, scale = 1): Series[] {
+function linesOf(measured: Measured, measure: string, scale?: number): Series[] {
   const names = Object.keys(measured).sort();
   const highest = names.toSorted((a, b) => peak(measured[b]![measure]) - peak(measured[a]![measure])).slice(0, LINES);
   return highest.sort().map((name, index) => ({
     name,
-    values: measured[name]![measure]!.map((value) => (value === null ? null : value * scale)),
+    values: scale ? rates(measured[name]![measure]!, scale) : measured[name]![measure]!,
     colour: `c${index}`,
   }));
 }

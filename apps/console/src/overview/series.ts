@@ -7,6 +7,10 @@ export const peak = (values: Values = []): number => Math.max(0, ...values.map((
 export const latest = (values: Values = []): number | undefined =>
   values.findLast((value) => value !== null) ?? undefined;
 
+/** Counts per step, scaled. The last step is still under way and would look like a drop, so it is left unknown. */
+export const rates = (counts: Values = [], scale = 1): Values =>
+  counts.map((count, index) => (count === null || index === counts.length - 1 ? null : count * scale));
+
 /** The top of an axis: a round number whose half is round too. */
 export function ceiling(value: number): number {
   if (value <= 0) return 1;
