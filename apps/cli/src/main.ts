@@ -42,6 +42,11 @@ program
   .option('--agents <names>', 'host only these agents, separated by commas')
   .action(async (tiers: string[], options) => (await import('./commands/start.js')).start(tiers, options));
 
+program
+  .command('migrate')
+  .description('bring the ledger in PostgreSQL up to this release, and exit')
+  .action(async () => (await import('./commands/migrate.js')).migrate());
+
 addEventCommands(program);
 addDeadCommands(program);
 addConfirmCommands(program);

@@ -1,3 +1,5 @@
+import type { ConnectionOptions } from 'node:tls';
+
 /**
  * A message is one line of well-formed text, so that many fit in one stored record. The bus never looks inside it.
  * Topic names match [A-Za-z0-9._-]+; the back end adds the namespace.
@@ -86,5 +88,11 @@ export interface Bus {
   close(): Promise<void>;
 }
 
+export interface KafkaLogin {
+  tls?: ConnectionOptions;
+  sasl?: { mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512'; username: string; password: string };
+}
+
 export type BusOptions =
-  { kind: 'kafka'; brokers: string[]; namespace: string; partitions: number } | { kind: 'disk'; dir: string };
+  | ({ kind: 'kafka'; brokers: string[]; namespace: string; partitions: number } & KafkaLogin)
+  | { kind: 'disk'; dir: string };

@@ -1,5 +1,7 @@
 export { checkProject, type ExecutorInfo } from './check.js';
 export { readEnvironment, type Environment } from './environment.js';
+export { readLedgerEnvironment } from './environment.js';
+export { PLATFORM_SECRETS } from './server-variables.js';
 export { jsonSchemas, shapeSchema } from './json-schemas.js';
 export { ConfigError, formatPath, formatProblem, type Place, type Problem } from './problem.js';
 export { loadRoutesFile } from './project.js';

@@ -3,6 +3,7 @@ import {
   ConfigError,
   didYouMean,
   formatProblem,
+  PLATFORM_SECRETS,
   secretNames,
   triggerSecretNames,
   type Project,
@@ -14,15 +15,7 @@ import { log, messageOf, SetupError } from '#support';
 
 /** The variables that no executor may see. */
 export function hiddenVariables({ tools, settings }: Project): string[] {
-  return [
-    ...secretNames(tools),
-    ...triggerSecretNames(settings.triggers),
-    'REACH_ADMIN_KEY',
-    'REACH_API_KEY',
-    'REACH_SIGNING_KEY',
-    'REACH_DATABASE_URL',
-    'REACH_REDIS_URL',
-  ];
+  return [...secretNames(tools), ...triggerSecretNames(settings.triggers), ...PLATFORM_SECRETS, 'REACH_API_KEY'];
 }
 
 export function loadExecutors(project: Project, env: NodeJS.ProcessEnv): Promise<ThreadPool> {

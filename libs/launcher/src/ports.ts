@@ -39,7 +39,7 @@ export async function openPorts(
     const { MIGRATIONS: migrations } = await import('#ledger');
     return openDatabase(
       servers
-        ? { kind: 'postgres', url: servers.databaseUrl!, namespace, migrations }
+        ? { kind: 'postgres', url: servers.databaseUrl!, tls: servers.databaseTls, namespace, migrations }
         : { kind: 'embedded', dir: join(dataDir, 'ledger'), migrations },
     );
   };
@@ -48,13 +48,31 @@ export async function openPorts(
     needsLedger ? opened(openLedger()) : undefined,
     opened(
       openHotState(
-        servers ? { kind: 'redis', url: servers.redisUrl, namespace, role, maxClaims } : { kind: 'memory', maxClaims },
+        servers
+          ? {
+              kind: 'redis',
+              url: servers.redisUrl,
+              tls: servers.redisTls,
+              sentinels: servers.redisSentinels,
+              cluster: servers.redisCluster,
+              namespace,
+              role,
+              maxClaims,
+            }
+          : { kind: 'memory', maxClaims },
       ),
     ),
     opened(
       openBus(
         servers
-          ? { kind: 'kafka', brokers: servers.kafkaBrokers, namespace, partitions }
+          ? {
+              kind: 'kafka',
+              brokers: servers.kafkaBrokers,
+              tls: servers.kafkaTls,
+              sasl: servers.kafkaSasl,
+              namespace,
+              partitions,
+            }
           : { kind: 'disk', dir: join(dataDir, 'log') },
       ),
     ),

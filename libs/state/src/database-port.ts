@@ -1,3 +1,4 @@
+import type { ConnectionOptions } from 'node:tls';
 import type { MigrationInterface } from 'typeorm';
 
 export interface Sql {
@@ -23,5 +24,5 @@ export interface Database extends Sql {
 }
 
 export type DatabaseOptions = { migrations: (new () => MigrationInterface)[] } & (
-  { kind: 'postgres'; url: string; namespace: string } | { kind: 'embedded'; dir: string }
+  { kind: 'postgres'; url: string; tls?: ConnectionOptions; namespace: string } | { kind: 'embedded'; dir: string }
 );

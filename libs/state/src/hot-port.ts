@@ -1,3 +1,5 @@
+import type { ConnectionOptions } from 'node:tls';
+
 export interface Claim {
   key: string;
   /** Who claims it. One line of text. */
@@ -52,13 +54,22 @@ export interface HotState {
   close(): Promise<void>;
 }
 
+export interface RedisServer {
+  url: string;
+  /** Used if the URL starts with rediss://. */
+  tls?: ConnectionOptions;
+  /** The URL's host is then the name under which they know the primary. */
+  sentinels?: { addresses: string[]; username?: string; password?: string };
+  /** Nodes of a Cluster, beside the URL's. */
+  cluster?: string[];
+}
+
 export type HotStateOptions = { maxClaims: number } & (
   | { kind: 'memory' }
-  | {
+  | (RedisServer & {
       kind: 'redis';
-      url: string;
       namespace: string;
       /** Processes of one role share limits: while Redis is away, each keeps its share of every rate and slot count. */
       role: string;
-    }
+    })
 );

@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import type { ISocketFactoryArgs } from 'kafkajs';
+import type { KafkaLogin } from '../port.js';
 import { createClient, internal, openSocket } from './client.js';
 import type { Broker, Request } from './protocol.js';
 
@@ -21,12 +22,14 @@ class Connection {
   broken = false;
   private socket?: Socket;
 
-  constructor(address: string, clientId: string) {
+  constructor(address: string, clientId: string, { tls, sasl }: KafkaLogin) {
     const [, host, port = 9092] = /^\[?(.*?)\]?(?::(\d+))?$/.exec(address)!;
     const pool = new ConnectionPool({
       host,
       port: Number(port),
       clientId,
+      ssl: tls,
+      sasl,
       logger,
       connectionTimeout: CONNECT_LIMIT_MS,
       // Enforcing it would poll ten times a second on each connection. `request` sets one timer instead.
@@ -57,7 +60,10 @@ export class Connections {
   private readonly busy = new Set<Connection>();
   private closed = false;
 
-  constructor(private readonly clientId: string) {}
+  constructor(
+    private readonly clientId: string,
+    private readonly login: KafkaLogin = {},
+  ) {}
 
   async request<T>(address: string, limitMs: number, work: (broker: Broker) => Promise<T>): Promise<T> {
     if (this.closed) throw new Error('The bus is closed');
@@ -65,7 +71,7 @@ export class Connections {
     this.idle.set(address, idle);
     while (idle.at(-1)?.broken) idle.pop();
     const known = idle.pop();
-    const connection = known ?? new Connection(address, this.clientId);
+    const connection = known ?? new Connection(address, this.clientId, this.login);
     const timer = setTimeout(() => connection.destroy(`${address} did not answer in ${limitMs} ms`), limitMs);
     this.busy.add(connection);
     let connected = known !== undefined;

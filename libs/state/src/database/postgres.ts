@@ -20,7 +20,12 @@ const END_STALLED_SESSIONS = `
   WHERE application_name = 'agent-reach' AND usename = current_user AND datname = current_database()
     AND state = 'active' AND wait_event IN ('ClientRead', 'ClientWrite') AND state_change < now() - interval '10s'`;
 
-export function openPostgres({ url, namespace, migrations }: Extract<DatabaseOptions, { kind: 'postgres' }>): Database {
+export function openPostgres({
+  url,
+  tls,
+  namespace,
+  migrations,
+}: Extract<DatabaseOptions, { kind: 'postgres' }>): Database {
   // A URL for a Unix socket may name a user and no host, which only pg's parser accepts.
   if (!/^postgres(ql)?:\/\//.test(url) || !URL.canParse(url.replace('@/', '@socket/'))) {
     throw new SetupError('The PostgreSQL URL is not valid. Write it as postgres://user:password@host:5432/database.');
@@ -30,7 +35,7 @@ export function openPostgres({ url, namespace, migrations }: Extract<DatabaseOpt
     migrations,
     settings: SETTINGS,
     pool: {
-      connectionString: url,
+      ...(tls ? { connectionString: withoutSslMode(url), ssl: tls } : { connectionString: url }),
       max: 6,
       connectionTimeoutMillis: 10_000,
       idleTimeoutMillis: 60_000,
@@ -45,6 +50,18 @@ export function openPostgres({ url, namespace, migrations }: Extract<DatabaseOpt
   });
   void database.recover();
   return database;
+}
+
+/** pg lets any TLS setting in the URL replace the certificates that it is given. */
+function withoutSslMode(url: string): string {
+  const [address, query = ''] = url.split(/\?(.*)/s);
+  const kept = query
+    .split('&')
+    .filter((pair) => pair && !/^sslmode=(prefer|require|verify-ca|verify-full)$/.test(pair));
+  const rival = kept.find((pair) => pair.startsWith('ssl'))?.split('=')[0];
+  if (rival)
+    throw new SetupError(`The PostgreSQL URL's ${rival} conflicts with REACH_DATABASE_CA or REACH_DATABASE_CERT.`);
+  return `${address}?${kept.join('&')}`;
 }
 
 /** The namespace itself where that is a safe name. Otherwise a digest keeps apart namespaces that sanitise alike. */

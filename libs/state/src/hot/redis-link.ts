@@ -1,31 +1,27 @@
-import { Redis } from 'ioredis';
+import type { Cluster, Redis } from 'ioredis';
 import { messageOf } from '#support';
+import type { RedisServer } from '../hot-port.js';
 import { watchdog } from '../watchdog.js';
 import type { Answer } from './operations.js';
+import { redisClient } from './redis-client.js';
 
 const CONNECT_MS = 3000;
 const ANSWER_MS = 1000;
 
 /** One connection. Its first failure of any kind ends it, and fails everything that waits on it. */
 export class RedisLink {
-  private readonly redis: Redis;
+  private readonly redis: Redis | Cluster;
   private readonly waiting = new Set<(error: Error) => void>();
   private failure?: Error;
 
   constructor(
-    url: string,
+    server: RedisServer | string,
     private readonly onEnd: (cause: string) => void,
   ) {
-    this.redis = new Redis(url, {
-      lazyConnect: true,
-      retryStrategy: () => null,
-      enableOfflineQueue: false,
-      enableReadyCheck: false,
-      disableClientInfo: true,
-      disconnectTimeout: 0,
-      protocol: 2,
-    });
-    this.redis.on('error', (error) => this.end(messageOf(error)));
+    this.redis = redisClient(typeof server === 'string' ? { url: server } : server);
+    this.redis.on('error', (error: Error & { lastNodeError?: Error }) =>
+      this.end(messageOf(error.lastNodeError ?? error)),
+    );
     this.redis.on('close', () => this.end('the connection closed'));
   }
 
