@@ -49,7 +49,7 @@ export async function poolWebCandidates(
   if (links.length === 0) return;
   // One at a time, so that no vote is lost and the cap is exact.
   await sql.query(`SELECT pg_advisory_xact_lock(hashtext(current_schema() || ' web_candidates'))`);
-  const ids = links.map(({ url }) => digest(url));
+  const ids = links.map(({ url }) => `c${digest(url)}`);
   const rows = await sql.query<Row>(`SELECT ${COLUMNS} FROM web_candidates WHERE id = ANY(string_to_array($1, ' '))`, [
     ids.join(' '),
   ]);

@@ -24,7 +24,8 @@ export interface DuePage extends Target, Omit<Standing, 'slackMs'> {
   lease: number;
 }
 
-export const webPageId = (source: string, url: string): string => digest(source, url);
+/** A digest may start with a hyphen, which a command line would take for an option. */
+export const webPageId = (source: string, url: string): string => `p${digest(source, url)}`;
 
 const TARGETS = rowsOf<Target & { id: string; site: string }>(
   {
