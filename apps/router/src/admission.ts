@@ -2,14 +2,18 @@ import { Injectable } from '@nestjs/common';
 import type { Delivery } from '#bus';
 import { decodeAccepted, planFlow, type Flow } from '#flows';
 import { Platform } from '#platform';
-import { Carrier } from './carrier.js';
+import { Batcher } from '#support';
+import { Carrier, SLICE } from './carrier.js';
 import { Claims } from './claims.js';
 import { Routes } from './routes.js';
 
 /** Takes events from the log: matches routes, drops duplicates and sets each flow going. */
 @Injectable()
 export class Admission {
-  private previous: Promise<unknown> = Promise.resolve();
+  /** One slice at a time keeps the log's order, which is an `orderKey`'s, and leaves few objects alive at once. */
+  private readonly slices = new Batcher<Delivery, Promise<void>>((slice) => this.dispatch(slice), {
+    maxItems: 2 * SLICE,
+  });
 
   constructor(
     private readonly platform: Platform,
@@ -19,17 +23,18 @@ export class Admission {
   ) {}
 
   async admit(deliveries: Delivery[]): Promise<void> {
+    await Promise.all((await this.slices.addAll(deliveries)).flat());
+  }
+
+  /** Resolves once the slice's messages are on their way, to a promise that they are durable. */
+  private async dispatch(deliveries: Delivery[]): Promise<[Promise<void>]> {
     const nowMs = Date.now();
     const arrivals = this.platform.decode(deliveries, decodeAccepted).map(([{ accepted, payload }, delivery]) => {
       const routes = this.routes.match(accepted, payload);
       const plan = (): Flow => planFlow(accepted, routes, nowMs, payload);
       return { flow: plan(), plan, payload, delivery };
     });
-    // Claims overlap, but batches go on in the order in which they came, since that order is an `orderKey`'s.
-    const claimed = this.claims.take(arrivals);
-    const turn = this.previous.then(() => claimed);
-    this.previous = turn.catch(() => undefined);
-    const losses = await turn;
+    const losses = await this.claims.take(arrivals);
 
     const work = this.carrier.begin();
     arrivals.forEach(({ flow, plan, payload }, index) => {
@@ -37,7 +42,9 @@ export class Admission {
       if (loss) work.refuse({ flow, payload }, loss);
       else work.start({ flow, payload }, plan);
     });
-    await work.finish();
-    for (const { delivery } of arrivals) delivery.ack();
+    const finished = work.finish(arrivals.map(({ delivery }) => delivery));
+    // Its failure is reported by `admit`, which may first be waiting for another slice.
+    finished.catch(() => undefined);
+    return [finished];
   }
 }

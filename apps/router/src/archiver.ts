@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Delivery } from '#bus';
 import { decodeSnapshot, encodeSnapshot, TOPICS, type Snapshot } from '#flows';
-import { archive, Ledger, wakeWatchers } from '#ledger';
+import { archivePage, HistoryPage, Ledger, wakeWatchers } from '#ledger';
 import { Platform } from '#platform';
 import { Batcher, reportFailure, untilAvailable, within } from '#support';
 import { Followers } from './followers.js';
@@ -9,15 +9,20 @@ import { liveEntries, liveKeys } from './live.js';
 import { Timers } from './timers.js';
 
 const GAP_MS = 25;
+/** This many make a statement worth its cost without waiting for more. */
+const FULL_PAGE = 400;
 const SPILL_AFTER_MS = 3000;
 
 /** Writes ended flows to history in batches. While the ledger is away or slow they wait on the bus instead. */
 @Injectable()
 export class Archiver {
-  private readonly fresh = new Batcher<Snapshot[]>((groups) => this.writeOrSpill(groups.flat()), { gapMs: GAP_MS });
-  private readonly spilled = new Batcher<Snapshot[]>((groups) =>
-    untilAvailable('archive events', () => this.write(groups.flat()), this.platform.closing),
+  private readonly fresh = new Batcher<HistoryPage>((pages) => this.writeOrSpill(HistoryPage.join(pages)), {
+    gapMs: GAP_MS,
+  });
+  private readonly spilled = new Batcher<HistoryPage>((pages) =>
+    untilAvailable('archive events', () => this.write(HistoryPage.join(pages)), this.platform.closing),
   );
+  private waiting = 0;
   private overdue = false;
 
   constructor(
@@ -27,40 +32,46 @@ export class Archiver {
     private readonly followers: Followers,
   ) {}
 
-  /** Resolves once the flows are durable, here or on the bus. */
-  async store(snapshots: Snapshot[], somebodyWaits: boolean): Promise<void> {
-    if (snapshots.length === 0) return;
-    const stored = this.fresh.add(snapshots);
-    if (somebodyWaits) this.fresh.hurry();
-    await stored;
-    this.followers.tell(snapshots);
+  /** Resolves once the flows are durable, here or on the bus. It keeps no reference to them. */
+  store(snapshots: readonly Snapshot[], somebodyWaits: boolean): Promise<void> | undefined {
+    if (snapshots.length === 0) return undefined;
+    const stored = this.fresh.add(HistoryPage.of(snapshots));
+    if ((this.waiting += snapshots.length) >= FULL_PAGE || somebodyWaits) this.fresh.hurry();
+    return stored;
   }
 
   async takeSpilled(deliveries: Delivery[]): Promise<void> {
     const decoded = this.platform.decode(deliveries, decodeSnapshot);
-    await this.spilled.add(decoded.map(([snapshot]) => snapshot));
+    if (decoded.length > 0) await this.spilled.add(HistoryPage.of(decoded.map(([snapshot]) => snapshot)));
     for (const [, delivery] of decoded) delivery.ack();
   }
 
-  private async writeOrSpill(snapshots: Snapshot[]): Promise<void> {
-    if (this.ledger.db.available && !this.overdue) {
-      this.overdue = true;
-      const written = this.write(snapshots)
-        .then(() => true)
-        .catch((error: unknown) => reportFailure('archive events', error))
-        .finally(() => (this.overdue = false));
-      if (await within(SPILL_AFTER_MS, written)) return;
+  private async writeOrSpill(page: HistoryPage): Promise<void> {
+    this.waiting = 0;
+    if (!(await this.writeInTime(page))) {
+      const { bus, hot } = this.platform;
+      const snapshots = page.snapshots();
+      const encoded = snapshots.map(encodeSnapshot);
+      await hot.set(snapshots.flatMap(({ flow }, index) => liveEntries(flow, encoded[index]!)));
+      await Promise.all(encoded.map((message) => bus.publish(TOPICS.history, message)));
     }
-    const { bus, hot } = this.platform;
-    const encoded = snapshots.map(encodeSnapshot);
-    await hot.set(snapshots.flatMap(({ flow }, index) => liveEntries(flow, encoded[index]!)));
-    await Promise.all(encoded.map((message) => bus.publish(TOPICS.history, message)));
+    this.followers.tell(() => page.snapshots());
   }
 
-  private async write(snapshots: Snapshot[]): Promise<void> {
+  private async writeInTime(page: HistoryPage): Promise<boolean> {
+    if (!this.ledger.db.available || this.overdue) return false;
+    this.overdue = true;
+    const written = this.write(page)
+      .then(() => true)
+      .catch((error: unknown) => reportFailure('archive events', error))
+      .finally(() => (this.overdue = false));
+    return (await within(SPILL_AFTER_MS, written)) ?? false;
+  }
+
+  private async write(page: HistoryPage): Promise<void> {
     const { db } = this.ledger;
-    await this.ledger.withDays(() => archive(db, snapshots));
-    void this.platform.hot.delete(liveKeys(snapshots.map(({ flow }) => flow)));
-    if (await wakeWatchers(db, snapshots)) this.timers.wake();
+    await this.ledger.withDays(() => archivePage(db, page));
+    void this.platform.hot.delete(liveKeys(page.cells('id'), page.cells('alias')));
+    if (await wakeWatchers(db, () => page.snapshots())) this.timers.wake();
   }
 }

@@ -27,6 +27,9 @@ import { Gates } from './gates.js';
 import { liveEntries } from './live.js';
 import { logEnding, stepOf } from './step.js';
 
+/** Messages are decoded this many at a time, so that their objects die young. */
+export const SLICE = 128;
+
 /** Moves the flows that the bus owns, touching no row. One that turns out to need the ledger is sent there instead. */
 @Injectable()
 export class Carrier {
@@ -42,14 +45,20 @@ export class Carrier {
   }
 
   async takeOutcomes(deliveries: Delivery[]): Promise<void> {
+    const finished = [];
+    for (let at = 0; at < deliveries.length; at += SLICE)
+      finished.push(this.takeSlice(deliveries.slice(at, at + SLICE)));
+    await Promise.all(finished);
+  }
+
+  private async takeSlice(deliveries: Delivery[]): Promise<void> {
     const outcomes = this.platform.decode(deliveries, (message) => {
       const addressed = decodeInput(message);
       return { addressed, snapshot: decodeSnapshot(addressed.snapshot!) };
     });
     const work = this.begin();
     for (const [{ addressed, snapshot }] of outcomes) work.proceed(snapshot, addressed);
-    await work.finish();
-    for (const [, delivery] of outcomes) delivery.ack();
+    return work.finish(outcomes.map(([, delivery]) => delivery));
   }
 }
 
@@ -85,13 +94,14 @@ class CarrierBatch {
     if (kind === 'duplicate') this.ended.push(snapshot);
   }
 
-  async finish(): Promise<void> {
+  /** Acknowledges the deliveries once all is durable, and meanwhile holds on to as little as it can. */
+  async finish(deliveries: readonly Delivery[]): Promise<void> {
     const { platform, archiver } = this.carrier;
-    if (this.live.length > 0) this.sent.add(platform.hot.set(this.live));
-    await Promise.all([...this.sent, archiver.store(this.ended, this.afterArchive.length > 0)]);
-    if (this.afterArchive.length === 0) return;
+    if (this.live.length > 0) this.sent.add(platform.hot.set(this.live.splice(0)));
+    await Promise.all([...this.sent, archiver.store(this.ended.splice(0), this.afterArchive.length > 0)]);
     for (const [effect, snapshot] of this.afterArchive) this.carryOut(effect, snapshot);
-    await Promise.all(this.sent);
+    if (this.afterArchive.length > 0) await Promise.all(this.sent);
+    for (const delivery of deliveries) delivery.ack();
   }
 
   /** False if the flow needs the ledger, in which case the changed copy is of no further use. */

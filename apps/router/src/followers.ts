@@ -29,11 +29,11 @@ export class Followers {
   }
 
   /** Takes flows that have just ended or begun to wait. */
-  tell(snapshots: readonly Snapshot[]): void {
+  tell(snapshots: () => readonly Snapshot[]): void {
     const { platform, subjects, tails } = this;
     this.forgetLapsed();
     if (subjects.size + tails.size === 0) return;
-    for (const snapshot of snapshots) {
+    for (const snapshot of snapshots()) {
       const { flow } = snapshot;
       if (hasEnded(flow.status) && subjectsOf(flow.event).some((subject) => subjects.has(subject)))
         platform.hint(resultToFeed(snapshot));

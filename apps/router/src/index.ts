@@ -55,7 +55,8 @@ export async function startRouter(platform: Platform, ledger: Ledger): Promise<T
       history: [TOPICS.history],
       beats: [TOPICS.beats],
     },
-    maxPending: 4000,
+    // A wider window would only keep more objects alive for the garbage collector to copy.
+    maxPending: 1200,
   });
   const app = await startConsumer(providing(RouterModule, [platform, ledger]), server);
   const subscription = server.subscription!;

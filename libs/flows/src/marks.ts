@@ -27,6 +27,11 @@ export function indexKey(text: string): string {
   return PLAIN.test(text) ? text : `#${digest(text)}`;
 }
 
+/** The key of the id that its sender gave it, if one did. */
+export function aliasOf({ id, event }: Flow): string | undefined {
+  return event.eventId === id ? undefined : indexKey(event.eventId);
+}
+
 export const MARK = {
   gate: 'gate ',
   host: 'host ',

@@ -1,3 +1,4 @@
+import { Roster } from '#roster';
 import type { Answer, Job, ToExecutor, ToHost } from '#runtime';
 import type { JobOwner, RunningJob } from './runner.js';
 
@@ -9,7 +10,7 @@ export interface Slot {
 
 /** The host's end of the line to one Runtime. */
 export class Channel {
-  readonly slots = new Map<number, Slot>();
+  readonly slots = new Roster<number, Slot>();
   private lastSlot = 0;
   private outbox: ToExecutor[] = [];
   private post: ((messages: ToExecutor[]) => void) | undefined;

@@ -4,6 +4,7 @@ import { declaredTool, type ExecutorInfo } from '#config';
 import { PRIORITIES, type Priority } from '#events';
 import { BEATS_PER_LEASE, decodeTask, gateOf, taskTopics, toBeats, type Notice, type Topic } from '#flows';
 import { GateWatch, ProxyClient, type Platform } from '#platform';
+import { Roster } from '#roster';
 import { Loop, poll } from '#support';
 import { AgentQueue } from './agent-queue.js';
 import { Execution, nameOfDispatch } from './execution.js';
@@ -34,7 +35,7 @@ export class Host {
   readonly tools = { reads: new Set<string>(), needEvent: new Set<string>() };
   readonly cancelled = new LRUCache<string, true>({ max: 10_000 });
   private readonly byTopic = new Map<string, [Agent, Priority]>();
-  private readonly executions = new Map<string, Execution>();
+  private readonly executions = new Roster<string, Execution>();
   private readonly reports = new Set<Promise<unknown>>();
   private readonly runners: Runner[];
   private readonly watchedTools = new Set<string>();

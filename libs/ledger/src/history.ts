@@ -1,12 +1,11 @@
 import { firstIdAt, timeOfId } from '#events';
-import { rankOf, type Snapshot } from '#flows';
+import type { Snapshot } from '#flows';
 import type { Database, Sql } from '#state';
-import { CHANGING_COLUMNS, RECORD_COLUMNS } from './record-columns.js';
-import { rowsOf } from './sql.js';
+import { HISTORY_ROWS as ROWS, HistoryPage } from './history-page.js';
+import { CHANGING_COLUMNS } from './record-columns.js';
 
 export const DAY_MS = 86_400_000;
 const NO_PARTITION = '23514';
-const ROWS = rowsOf<Snapshot>(RECORD_COLUMNS);
 const ARCHIVE = `
   INSERT INTO history (${ROWS.names}) SELECT ${ROWS.names} FROM ${ROWS.from}
   ON CONFLICT (id) DO UPDATE SET ${CHANGING_COLUMNS.map((name) => `${name} = excluded.${name}`).join(', ')}
@@ -20,17 +19,15 @@ export class MissingDaysError extends Error {
 
 /** Stores ended flows. Repeating it is harmless, and an older copy never replaces a newer one. */
 export async function archive(sql: Sql, snapshots: readonly Snapshot[]): Promise<void> {
-  if (snapshots.length === 0) return;
-  const furthest = new Map<string, Snapshot>();
-  for (const snapshot of snapshots) {
-    const other = furthest.get(snapshot.flow.id);
-    if (!other || rankOf(other.flow) < rankOf(snapshot.flow)) furthest.set(snapshot.flow.id, snapshot);
-  }
+  if (snapshots.length > 0) await archivePage(sql, HistoryPage.of(snapshots));
+}
+
+export async function archivePage(sql: Sql, page: HistoryPage): Promise<void> {
   try {
-    await sql.query(ARCHIVE, ROWS.parameters([...furthest.values()]));
+    await sql.query(ARCHIVE, page.distinct().columns);
   } catch (error) {
     if ((error as { code?: string }).code !== NO_PARTITION) throw error;
-    throw new MissingDaysError([...furthest.keys()].map(timeOfId));
+    throw new MissingDaysError(page.cells('id').map(timeOfId));
   }
 }
 

@@ -25,3 +25,4 @@ export * from './sessions.js';
 export { NOW_MS, rowsOf } from './sql.js';
 export { MIGRATIONS } from './migrations/index.js';
 export * from './web/index.js';
+export { HistoryPage } from './history-page.js';

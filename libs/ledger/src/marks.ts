@@ -53,14 +53,13 @@ export async function markedNames(sql: Sql, prefix: string): Promise<string[]> {
  * Wakes the flows that may be waiting for these events. Call it after the events are committed: a wait looks for its
  * event after its own commit too, so one of the two always sees the other.
  */
-export async function wakeWatchers(sql: Sql, stored: readonly Snapshot[]): Promise<boolean> {
-  if (stored.length === 0) return false;
+export async function wakeWatchers(sql: Sql, stored: () => readonly Snapshot[]): Promise<boolean> {
   const watching = await sql.query(`SELECT FROM marks WHERE mark >= $1 AND mark < $2 ORDER BY mark LIMIT 1`, [
     MARK.watch,
     afterAll(MARK.watch),
   ]);
   if (watching.length === 0) return false;
-  const marks = stored.flatMap(({ flow: { event } }) =>
+  const marks = stored().flatMap(({ flow: { event } }) =>
     (['correlationId', 'bizKey'] as const).flatMap((by) => (event[by] === undefined ? [] : [watchMark(by, event[by])])),
   );
   const woken = await sql.query(

@@ -1,4 +1,4 @@
-import { errorOf, indexKey, rankOf, windowEndOf, type Flow, type Snapshot } from '#flows';
+import { aliasOf, errorOf, indexKey, rankOf, windowEndOf, type Flow, type Snapshot } from '#flows';
 import { rowsOf } from './sql.js';
 
 const optionalKey = (text: string | undefined): string | undefined => (text === undefined ? text : indexKey(text));
@@ -8,7 +8,7 @@ export const RECORD_COLUMNS = {
   id: ['text', ({ flow }) => flow.id],
   rank: ['bigint', ({ flow }) => rankOf(flow)],
   status: ['text', ({ flow }) => flow.status],
-  alias: ['text', ({ flow }) => (flow.event.eventId === flow.id ? undefined : indexKey(flow.event.eventId))],
+  alias: ['text', ({ flow }) => aliasOf(flow)],
   biz_key: ['text', ({ flow }) => optionalKey(flow.event.bizKey)],
   correlation_id: ['text', ({ flow }) => optionalKey(flow.event.correlationId)],
   event_type: ['text', ({ flow }) => indexKey(flow.event.eventType)],

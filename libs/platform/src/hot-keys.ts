@@ -1,11 +1,9 @@
-import { digest } from '#json';
-
 /** The hot state's keys that more than one tier uses. */
 export const HOT = {
   /** The snapshot of a flow that the bus owns. */
   live: (id: string): string => `live:${id}`,
-  /** The generated id behind a sender's own. */
-  alias: (eventId: string): string => `alias:${digest(eventId)}`,
+  /** The generated id behind the `indexKey` of a sender's own. */
+  alias: (key: string): string => `alias:${key}`,
   cancelled: (id: string): string => `cancelled:${id}`,
   /** The leases that a remote executor's request was given, in case it is repeated. */
   leased: (request: string): string => `leased:${request}`,

@@ -1,6 +1,7 @@
 import { encodeCall, type Answered, type Envelope, type ReplyEnvelope, type Request } from '#calls';
 import { TOPICS, type Notice } from '#flows';
 import type { JsonText } from '#json';
+import { Roster } from '#roster';
 import type { Platform } from './platform.js';
 
 interface Pending {
@@ -27,7 +28,7 @@ const GIVE_UP_TICKS = 60;
 /** Sends requests to the tool-proxy over the bus. A proxy keeps no request through a crash, so this asks again. */
 export class ProxyClient {
   readonly address: string;
-  private readonly pending = new Map<number, Pending>();
+  private readonly pending = new Roster<number, Pending>();
   private lastId = 0;
   private key: string | undefined;
   private timer: NodeJS.Timeout | undefined;

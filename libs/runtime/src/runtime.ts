@@ -1,3 +1,4 @@
+import { Roster } from '#roster';
 import type { AgentExecutor } from '#sdk';
 import { Invocation } from './invocation.js';
 import type { ToExecutor, ToHost } from './protocol.js';
@@ -6,7 +7,7 @@ export { Invocation, type Within } from './invocation.js';
 
 /** Runs executors for a host, with which it trades one batch of messages per turn. */
 export class Runtime {
-  private readonly invocations = new Map<number, Invocation>();
+  private readonly invocations = new Roster<number, Invocation>();
   private outbox: ToHost[] = [];
 
   constructor(

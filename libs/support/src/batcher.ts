@@ -23,14 +23,30 @@ export class Batcher<Item, Result = void> {
     private readonly options: BatcherOptions = {},
   ) {}
 
-  async add(item: Item): Promise<Result> {
+  add(item: Item): Promise<Result> {
+    const { items, done } = this.openBatch();
+    const index = items.push(item) - 1;
+    return done.promise.then((results) => results?.[index] as Result);
+  }
+
+  /** Adds many for the cost of one promise a batch. Resolves to the results of each batch that took some of them. */
+  addAll(added: readonly Item[]): Promise<(readonly Result[] | void)[]> {
+    const flushed = new Set<Promise<readonly Result[] | void>>();
+    for (const item of added) {
+      const { items, done } = this.openBatch();
+      items.push(item);
+      flushed.add(done.promise);
+    }
+    return Promise.all(flushed);
+  }
+
+  private openBatch(): (typeof this.waiting)[number] {
     let batch = this.waiting.at(-1);
     if (!batch || batch.items.length >= (this.options.maxItems ?? 1000)) {
       this.waiting.push((batch = { items: [], done: deferred() }));
       this.schedule();
     }
-    const index = batch.items.push(item) - 1;
-    return (await batch.done.promise)?.[index] as Result;
+    return batch;
   }
 
   private schedule(): void {

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { readEvent, timeOfId } from '#events';
-import { encodeAccepted, type Accepted } from '#flows';
+import { encodeAccepted, indexKey, type Accepted } from '#flows';
 import { Ledger } from '#ledger';
 import { HOT, LIVE_TTL_MS, Platform } from '#platform';
 import type { Mapped } from '#triggers';
@@ -42,7 +42,7 @@ export class Intake {
     return {
       id,
       eventId,
-      stored: offered.then(() => hot.setIfAbsent({ key: HOT.alias(eventId), value: id, ttlMs: LIVE_TTL_MS })),
+      stored: offered.then(() => hot.setIfAbsent({ key: HOT.alias(indexKey(eventId)), value: id, ttlMs: LIVE_TTL_MS })),
     };
   }
 

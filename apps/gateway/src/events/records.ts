@@ -1,6 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { hasEnded, looksLikeId, timeOfId, type EventRecord } from '#events';
-import { acceptedRecord, decodeSnapshot, encodeSnapshot, rankOf, recordOf, toLedger, type Snapshot } from '#flows';
+import {
+  acceptedRecord,
+  decodeSnapshot,
+  encodeSnapshot,
+  indexKey,
+  rankOf,
+  recordOf,
+  toLedger,
+  type Snapshot,
+} from '#flows';
 import { DAY_MS, findRecord, Ledger, listRecords, type RecordFilter } from '#ledger';
 import { HOT, LIVE_TTL_MS, Platform } from '#platform';
 import { poll, within } from '#support';
@@ -28,7 +37,7 @@ export class Records {
   async find(eventId: string): Promise<Snapshot | Unseen | undefined> {
     const { hot, settings } = this.platform;
     const isGenerated = this.ledger.keys.ids.isOwn(eventId);
-    const id = isGenerated ? eventId : ((await hot.get([HOT.alias(eventId)]))[0] ?? eventId);
+    const id = isGenerated ? eventId : ((await hot.get([HOT.alias(indexKey(eventId))]))[0] ?? eventId);
     const [encoded] = looksLikeId(id) ? await hot.get([HOT.live(id)]) : [];
     const reading = findRecord(this.ledger.db, eventId);
     if (encoded) return further(decodeSnapshot(encoded), await within(LEDGER_WAIT_MS, reading).catch(() => undefined));

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Delivery } from '#bus';
-import { decodeInput, type Addressed } from '#flows';
+import { aliasOf, decodeInput, type Addressed } from '#flows';
 import { Ledger, wakeWatchers } from '#ledger';
 import { Platform } from '#platform';
 import type { Sql } from '#state';
@@ -39,10 +39,15 @@ export class Transitions {
       new Transaction({ sql, messages, settings, gates, keys: ledger.keys }).run(await choose(sql)),
     );
     ended.forEach(logEnding);
-    this.followers.tell(halted);
+    this.followers.tell(() => halted);
     void this.claims.follow(changed);
-    void hot.delete(liveKeys(arrived.map(({ flow }) => flow)));
-    this.onWake((await wakeWatchers(ledger.db, arrived)) ? 0 : wakeInMs);
+    void hot.delete(
+      liveKeys(
+        arrived.map(({ flow }) => flow.id),
+        arrived.map(({ flow }) => aliasOf(flow)),
+      ),
+    );
+    this.onWake(arrived.length > 0 && (await wakeWatchers(ledger.db, () => arrived)) ? 0 : wakeInMs);
   }
 
   /** A batch that fails is halved until the input at fault is alone, which keeps the others in order. */
