@@ -39,5 +39,6 @@ export async function start(named: string[], { dir, port, data, agents }: StartO
   log.info({ tiers, url: launched.url }, 'Listening');
   if (!(await launched.ready)) return;
   console.log(`Agent-Reach is ready at ${launched.url} (${launched.embedded ? 'embedded' : tiers.join(', ')})`);
-  if (launched.embedded && !process.env.REACH_ADMIN_KEY?.trim()) console.log(`API key: ${launched.apiKey}`);
+  const hasOwnKey = process.env.REACH_ADMIN_KEY?.trim() || process.env.REACH_ADMIN_KEY_FILE?.trim();
+  if (launched.embedded && !hasOwnKey) console.log(`API key: ${launched.apiKey}`);
 }

@@ -15,10 +15,13 @@ export function kafkaLogin(
   if (!own && !servers) throw new SetupError('Embedded mode has no Kafka: give the trigger brokers or brokersEnv.');
   if (!own && topic.startsWith(`${namespace}.`) && /^(events|tasks\.)/.test(topic.slice(namespace.length + 1)))
     throw new SetupError(`${topic} is one of this install's own topics, and reading it would never end.`);
+  // The install's login goes to its own brokers only.
+  const install = own ? undefined : servers;
   return {
     brokers: own ?? servers!.kafkaBrokers,
-    ssl: tls && { ca: read(tls.caEnv), cert: read(tls.certEnv), key: read(tls.keyEnv) },
-    sasl:
-      sasl && ({ mechanism: sasl.mechanism, username: sasl.username, password: read(sasl.passwordEnv) } as SASLOptions),
+    ssl: tls ? { ca: read(tls.caEnv), cert: read(tls.certEnv), key: read(tls.keyEnv) } : install?.kafkaTls,
+    sasl: (sasl
+      ? { mechanism: sasl.mechanism, username: sasl.username, password: read(sasl.passwordEnv) }
+      : install?.kafkaSasl) as SASLOptions | undefined,
   };
 }

@@ -16,8 +16,7 @@ const REFRESH_GAP_MS = 20;
 
 /** Knows who leads each partition of the topics in use, and creates those that are missing. */
 export class Cluster extends EventEmitter<{ refreshed: [] }> {
-  /** Kafka's member ids start with the client id, so members sort by age and the oldest keep their first partitions. */
-  readonly connections = new Connections(`reach-${Date.now()}`);
+  readonly connections: Connections;
   /** Undefined until the first attempt has ended. */
   available?: boolean;
   availableSince = 0;
@@ -32,6 +31,8 @@ export class Cluster extends EventEmitter<{ refreshed: [] }> {
   constructor(private readonly options: KafkaOptions) {
     super();
     this.setMaxListeners(0);
+    // Kafka's member ids start with the client id, so members sort by age and the oldest keep their first partitions.
+    this.connections = new Connections(`reach-${Date.now()}`, options);
     this.addresses = options.brokers;
     setImmediate(() => void this.watch());
   }

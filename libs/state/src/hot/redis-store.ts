@@ -82,7 +82,7 @@ class RedisStore implements HotStore {
   private async stayConnected(): Promise<void> {
     while (!this.closing.signal.aborted) {
       const ended = new AbortController();
-      const link = (this.link = new RedisLink(this.options.url, (cause) => {
+      const link = (this.link = new RedisLink(this.options, (cause) => {
         ended.abort();
         this.noteAbsence(cause);
       }));
