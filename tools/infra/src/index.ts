@@ -4,3 +4,8 @@ export { startInfra, type Infra } from './private.js';
 export type { Server } from './server.js';
 export { ensurePrograms, find, kafkaJars } from './programs.js';
 export { startSecureKafka, type SecureKafka } from './secure-kafka.js';
+export { deployProgram } from './conda.js';
+export { startKubernetes, type Kubernetes } from './kubernetes.js';
+export { Sandbox } from './sandbox.js';
+export { startSecurePostgres } from './secure-postgres.js';
+export { REDIS_ADMIN_PASSWORD, startSecureRedis, type SecureRedis } from './secure-redis.js';

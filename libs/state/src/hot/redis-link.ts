@@ -15,10 +15,10 @@ export class RedisLink {
   private failure?: Error;
 
   constructor(
-    server: RedisServer | string,
+    server: RedisServer,
     private readonly onEnd: (cause: string) => void,
   ) {
-    this.redis = redisClient(typeof server === 'string' ? { url: server } : server);
+    this.redis = redisClient(server);
     this.redis.on('error', (error: Error & { lastNodeError?: Error }) =>
       this.end(messageOf(error.lastNodeError ?? error)),
     );
