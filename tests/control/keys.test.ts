@@ -3,7 +3,7 @@ import { FILES, put, route, ROUTES, withKey } from './fixture.js';
 
 const SCOPES = ['publish', 'read', 'operate', 'confirm', 'configure', 'execute', 'tools', 'admin'];
 /** The only paths that may answer without a key: these hold no data, and a webhook has its signature. */
-const OPEN = /^\/(|healthz|readyz|metrics|openapi\.json|v1\/hooks\/\{\w+\})$/;
+const OPEN = /^\/(|healthz|readyz|metrics|metrics|openapi\.json|v1\/hooks\/\{\w+\})$/;
 
 let install: Install;
 let admin: Api;

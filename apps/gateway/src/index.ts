@@ -30,6 +30,7 @@ import { ConfirmationsController } from './operate/confirmations.controller.js';
 import { DeadLettersController } from './operate/dead-letters.controller.js';
 import { DeadLetters } from './operate/dead-letters.js';
 import { PausesController } from './operate/pauses.controller.js';
+import { StatsController } from './operate/stats.controller.js';
 import { ToolsController } from './operate/tools.controller.js';
 import { REMOTE_PROVIDERS } from './remote/index.js';
 import { StatusController } from './status.controller.js';
@@ -53,6 +54,7 @@ import { STREAM_PROVIDERS, StreamTokensController } from './stream/index.js';
     PausesController,
     RevisionsController,
     RoutesController,
+    StatsController,
     StatusController,
     StreamTokensController,
     ToolsController,

@@ -36,6 +36,7 @@ export class Admission {
     });
     const losses = await this.claims.take(arrivals);
 
+    this.platform.counts.accepted += arrivals.length;
     const work = this.carrier.begin();
     arrivals.forEach(({ flow, plan, payload }, index) => {
       const loss = losses[index];

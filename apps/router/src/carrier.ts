@@ -91,6 +91,7 @@ class CarrierBatch {
     const { flow } = snapshot;
     if (flow.notify !== undefined) this.afterArchive.push([{ kind: 'notify', address: flow.notify }, snapshot]);
     Object.assign(flow, { status: 'duplicate', duplicateOf: of, runs: [], notify: undefined });
+    this.carrier.platform.counts.ended.duplicate++;
     if (kind === 'duplicate') this.ended.push(snapshot);
   }
 
@@ -114,6 +115,7 @@ class CarrierBatch {
     if (needsLedger(flow)) return false;
     if (hasEnded(flow.status)) {
       logEnding(flow);
+      this.carrier.platform.counts.ended[flow.status]++;
       this.ended.push(snapshot);
       for (const effect of step.effects) this.afterArchive.push([effect, snapshot]);
     } else {

@@ -17,11 +17,12 @@ import { Replays } from './replays.js';
 import { Retention } from './retention.js';
 import { RouterController } from './router.controller.js';
 import { Routes } from './routes.js';
+import { StatsController } from './stats.controller.js';
 import { Timers } from './timers.js';
 
 @Module({
   imports: [ScheduleModule.forRoot()],
-  controllers: [RouterController],
+  controllers: [RouterController, StatsController],
   providers: [
     Admission,
     Archiver,
@@ -54,6 +55,7 @@ export async function startRouter(platform: Platform, ledger: Ledger): Promise<T
       parked: [TOPICS.parked],
       history: [TOPICS.history],
       beats: [TOPICS.beats],
+      stats: [TOPICS.stats],
     },
     // A wider window would only keep more objects alive for the garbage collector to copy.
     maxPending: 1200,

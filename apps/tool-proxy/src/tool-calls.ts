@@ -64,6 +64,7 @@ export class ToolCalls {
     if (reply.kind !== 'result') return answered;
     reply.costMs += discoveryMs;
     if (!('code' in tool)) reply.effect = tool.effect;
+    this.platform.counts.called('code' in tool ? '' : tool.config.toolId, reply);
     if (reply.error && REFUSALS.has(reply.error.code)) {
       const { code, message } = reply.error;
       log.warn(

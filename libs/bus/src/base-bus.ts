@@ -2,6 +2,7 @@ import { UnavailableError, within } from '#support';
 import type { Batch } from './lane.js';
 import type { Bus, ListenOptions, SubscribeOptions, Subscription, Topic } from './port.js';
 import { flawIn } from './record.js';
+import { RecordSizes } from './record-sizes.js';
 
 const OFFER_LIMIT_MS = 5000;
 const CLOSE_LIMIT_MS = 3000;
@@ -15,6 +16,7 @@ const closedError = (): Error => new Error('The bus is closed.');
 export abstract class BaseBus implements Bus {
   protected readonly subscriptions = new Set<Subscription>();
   private readonly unwritten = new Set<Batch>();
+  private readonly recordSizes = new Map<string, RecordSizes>();
   private unwrittenSize = 0;
   private closing?: Promise<void>;
 
@@ -46,6 +48,10 @@ export abstract class BaseBus implements Bus {
     }));
   }
 
+  messagesInLast({ name }: Topic, records: number): number {
+    return this.recordSizes.get(name)?.messagesInLast(records) ?? records;
+  }
+
   close(): Promise<void> {
     return (this.closing ??= this.drainAndRelease());
   }
@@ -73,6 +79,8 @@ export abstract class BaseBus implements Bus {
       const settle = (): void => {
         this.unwritten.delete(batch);
         this.unwrittenSize -= batch.size;
+        if (!this.recordSizes.has(topic.name)) this.recordSizes.set(topic.name, new RecordSizes());
+        this.recordSizes.get(topic.name)!.add(batch.messages.length);
       };
       this.unwritten.add(batch);
       batch.stored.promise.then(settle, settle);

@@ -84,6 +84,9 @@ export interface Bus {
   /** Stored records that the group has not committed, by topic. */
   backlog(group: string, topics: readonly Topic[]): Promise<Record<string, number>>;
 
+  /** Estimates the messages in a topic's latest records, from those that this process wrote. */
+  messagesInLast(topic: Topic, records: number): number;
+
   /** Waits a few seconds at most for unwritten messages, then closes every subscription and connection. */
   close(): Promise<void>;
 }

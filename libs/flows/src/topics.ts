@@ -29,6 +29,8 @@ export const TOPICS = {
   following: { name: 'following', transient: true, single: true },
   /** Which gateways have remote agents' tasks or pollers, for the other gateways. */
   desks: { name: 'desks', transient: true, single: true },
+  /** What each process has counted, for routers. */
+  stats: { name: 'stats', transient: true, single: true },
 } as const satisfies Record<string, Topic>;
 
 /** Events with an `orderKey` share one topic whatever their priority, or they could overtake each other. */

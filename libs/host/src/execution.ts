@@ -305,6 +305,8 @@ export class Execution implements JobOwner {
       runMs: Math.round(this.clock.elapsedMs(performance.now())),
     };
     this.asks?.account(input);
+    if (this.job || result.kind === 'failed')
+      platform.counts.agent(this.agent.info.name).add(input.runMs, result.kind === 'failed');
     if (flow.parked || this.leases > 0) return platform.send(toLedger({ id: flow.id, input }));
     return platform.bus.publish(TOPICS.outcomes, encodeInput({ id: flow.id, input, snapshot }));
   }

@@ -7,6 +7,7 @@ import { poll, reportFailure, SetupError } from '#support';
 import { adminKeyOf } from './admin-key.js';
 import type { AgentChoice } from './agents.js';
 import { followChanges } from './follow.js';
+import { observe } from './observe.js';
 import { openPorts } from './ports.js';
 
 /** In the order in which they stop: each needs those after it to finish its work. */
@@ -74,6 +75,7 @@ export async function launch({
     const ledger = db && new (await import('#ledger')).Ledger(db, bus, environment.signingKey, closing.signal);
     const follower = await followChanges(platform, ledger, names, (closer) => closers.push(closer));
     const health = new Health(platform, names, db);
+    closers.push(await observe(platform, health, ledger, names));
     const tiers = new Map<TierName, Tier>();
     const run = (name: TierName, tier: Tier): void => {
       tiers.set(name, tier);

@@ -22,6 +22,7 @@ export * from './replicas.js';
 export * from './retention.js';
 export * from './revisions.js';
 export * from './sessions.js';
+export * from './stats.js';
 export { NOW_MS, rowsOf } from './sql.js';
 export { MIGRATIONS } from './migrations/index.js';
 export * from './web/index.js';

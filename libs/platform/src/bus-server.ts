@@ -31,13 +31,22 @@ export class BusServer extends Server implements CustomTransportStrategy {
     const patterns = new Map(
       Object.entries(topics).flatMap(([pattern, list]) => list.map(({ name }) => [name, pattern])),
     );
+    const durable = new Set(
+      Object.values(topics)
+        .flat()
+        .flatMap(({ name, transient }) => (transient ? [] : name)),
+    );
     if (patterns.size > 0) {
       this.subscription = this.platform.bus.subscribe({
         group,
         topics: Object.values(topics).flat(),
         maxPending,
         maxPendingBytes: MAX_PENDING_BYTES,
-        onBatch: (topic, deliveries) => void this.handle(patterns.get(topic)!, deliveries),
+        onBatch: (topic, deliveries) => {
+          if (durable.has(topic))
+            for (const { redelivered } of deliveries) if (redelivered) this.platform.counts.redeliveries++;
+          void this.handle(patterns.get(topic)!, deliveries);
+        },
       });
     }
     callback();

@@ -1,5 +1,6 @@
 import { createServer, type Server } from 'node:http';
 import { SetupError } from '#support';
+import { countMetrics, exposition, gauge, METRICS_TYPE, processMetrics, type Metric } from '#telemetry';
 import type { Platform, Tier } from './platform.js';
 
 export interface Probe {
@@ -10,6 +11,8 @@ export interface Probe {
 /** The state of a whole process, whichever tiers it runs. */
 export class Health {
   stopping = false;
+  /** Those of the whole installation, where this process can read them. */
+  sharedMetrics?: () => Promise<Metric[]>;
   private readonly tiers: Map<string, Tier | undefined>;
 
   constructor(
@@ -22,6 +25,20 @@ export class Health {
 
   started(name: string, tier: Tier): void {
     this.tiers.set(name, tier);
+  }
+
+  async metrics(): Promise<string> {
+    const checks = Object.entries(this.probe('/readyz').checks);
+    return exposition([
+      gauge(
+        'reach_check_up',
+        'The checks of /readyz.',
+        checks.map(([check, passes]) => [{ check }, Number(passes)]),
+      ),
+      ...countMetrics(this.platform.counts),
+      ...processMetrics(),
+      ...((await this.sharedMetrics?.()) ?? []),
+    ]);
   }
 
   /** Redis and the ledger are reported but fail neither probe, since work goes on without them. */
@@ -60,6 +77,8 @@ export class Health {
 export async function serveHealth(health: Health, host: string, port: number): Promise<Server> {
   const server = createServer((request, response) => {
     const path = request.url!.split('?')[0];
+    if (path === '/metrics')
+      return void health.metrics().then((text) => response.writeHead(200, { 'content-type': METRICS_TYPE }).end(text));
     const { failure, checks } =
       path === '/healthz' || path === '/readyz'
         ? health.probe(path)

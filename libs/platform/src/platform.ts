@@ -5,6 +5,7 @@ import { IdMaker } from '#events';
 import { setAside, TOPICS, type Beat, type Outgoing, type Topic } from '#flows';
 import type { HotState } from '#state';
 import { log, messageOf, reportFailure } from '#support';
+import { Counts } from '#telemetry';
 import { Inbox } from './inbox.js';
 
 /** One running tier. */
@@ -22,6 +23,7 @@ const TRANSIENT = new Set(Object.values<Topic>(TOPICS).flatMap(({ name, transien
 /** What every tier in a process shares. It holds no credentials of tools and no ledger. */
 export class Platform {
   readonly inbox: Inbox;
+  readonly counts = new Counts();
   /** For events that nobody looks up by a generated id, so no signing key is needed. */
   readonly ids = new IdMaker();
   /** Agents that this process hosts, which its router need not wait to hear from. */

@@ -36,6 +36,7 @@ export class Intake {
     if (caller) requireAllowed(caller, 'sources', event.source);
     event.bizKey ??= bizKey;
     const offered = this.offer({ accepted: { id, event, notify, windowMs, error }, payload });
+    this.platform.counts.received++;
     const { eventId } = event;
     if (eventId === id) return { id, eventId, stored: offered };
     // A sender's own id carries no check, so it is noted until a router has seen the event.

@@ -39,6 +39,7 @@ export class Transitions {
       new Transaction({ sql, messages, settings, gates, keys: ledger.keys }).run(await choose(sql)),
     );
     ended.forEach(logEnding);
+    for (const { status } of ended) this.platform.counts.ended[status]++;
     this.followers.tell(() => halted);
     void this.claims.follow(changed);
     void hot.delete(

@@ -1,0 +1,57 @@
+import type { Replica } from '#dev/rig';
+
+const route = (agent: string) => ({
+  routeId: agent,
+  matchWhen: { eventType: agent },
+  targets: [{ agent }],
+  retry: { maxAttempts: 1 },
+});
+
+export const projectFor = (url: string, settings = {}) => ({
+  'reach.config.json': { partitions: 2, agents: { away: { remote: true } }, ...settings },
+  'routes.json': { routes: ['caller', 'failing', 'parent', 'teller', 'away'].map(route) },
+  'tools.json': {
+    tools: [
+      { toolId: 'look', type: 'http', method: 'POST', endpoint: `${url}/look`, effect: 'read' },
+      { toolId: 'pay', type: 'http', method: 'POST', endpoint: `${url}/pay`, effect: 'write', confirm: true },
+    ],
+  },
+  'executors/agents.mjs': `
+    export default [
+      {
+        name: 'caller',
+        async handle({ payload }, ctx) {
+          await ctx.callTool(payload.toolId ?? 'look', {});
+          return { success: true };
+        },
+      },
+      { name: 'failing', handle: async ({ payload }) => { throw new Error('Cannot take ' + payload.ssn); } },
+      {
+        name: 'parent',
+        async handle(_event, ctx) {
+          await ctx.emit({ eventType: 'failing', payload: { ssn: 'emitted-secret' } });
+          await ctx.spawn('caller', {});
+          return { success: true };
+        },
+      },
+      {
+        name: 'teller',
+        async handle({ payload }, ctx) {
+          await ctx.callTool('look', { ssn: payload.ssn, renamed: payload.ssn, long: 'x'.repeat(2000) });
+          await ctx.callTool('pay', { card: payload.card });
+          await ctx.stream({ ssn: payload.ssn, text: 'It is ' + payload.ssn });
+          return { success: true, output: { ...payload, length: payload.ssn.length } };
+        },
+      },
+    ];`,
+});
+
+export const scrape = async ({ url }: Pick<Replica, 'url'>) => (await fetch(`${url}/metrics`)).text();
+
+export const valueOf = (metrics: string, series: string) =>
+  Number(
+    metrics
+      .split('\n')
+      .find((line) => line.startsWith(`${series} `))
+      ?.slice(series.length),
+  );
