@@ -26,7 +26,7 @@ spec:
     - type: prometheus
       metadata:
         serverAddress: {{ required "KEDA needs autoscaling.prometheusUrl." $.Values.autoscaling.prometheusUrl | quote }}
-        # Every replica reports the whole backlog, so they are not added up.
+        # Several processes report the same backlog, so theirs are not added up.
         query: {{ printf "sum(max by (agent) (reach_backlog{%s}))" $labels | quote }}
         threshold: {{ int .backlogPerReplica | quote }}
         # A figure that is missing must not read as no backlog.

@@ -17,6 +17,7 @@ const PACKAGES = {
   kcat: { apt: 'kcat', brew: 'kcat' },
   chromium: { apt: 'chromium', brew: 'chromium' },
   tesseract: { apt: 'tesseract-ocr', brew: 'tesseract' },
+  buildah: { apt: 'buildah', brew: 'buildah' },
   ps: { apt: 'procps', brew: 'procps' },
 };
 export type Program = keyof typeof PACKAGES;
