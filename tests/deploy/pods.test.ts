@@ -93,6 +93,16 @@ it("runs the chart's commands, variables and probes, and drains a pool on SIGTER
     ['pool-tickets', 'pool-batch', 'gateway', 'router', 'tool-proxy'].map(start),
   );
 
+  const selected = objects.flatMap(({ spec }) => spec.metrics?.[0].external?.metric ?? []);
+  const series = selected.flatMap(({ name, selector: { matchLabels, matchExpressions } }) =>
+    (matchExpressions?.[0].values ?? ['']).map((agent) => `${name}{tier="${matchLabels.tier}",agent="${agent}"}`),
+  );
+  expect(series).toHaveLength(5);
+  await until(`/metrics to have ${series}`, async () => {
+    const { text } = await api.get('/metrics');
+    return series.every((one) => text.includes(one));
+  });
+
   const id = await api.send({ eventType: 'COMPLAINT' });
   const call = await until('the tool call', () => tickets.hits[0]);
   expect(call.headers.authorization).toBe('Bearer mounted-token');
