@@ -39,6 +39,7 @@ export const projectFor = (url: string, settings = {}) => ({
         async handle({ payload }, ctx) {
           await ctx.callTool('look', { ssn: payload.ssn, renamed: payload.ssn, long: 'x'.repeat(2000) });
           await ctx.callTool('pay', { card: payload.card });
+          ctx.log.info('Telling ' + payload.ssn, { ssn: payload.ssn });
           await ctx.stream({ ssn: payload.ssn, text: 'It is ' + payload.ssn });
           return { success: true, output: { ...payload, length: payload.ssn.length } };
         },

@@ -31,6 +31,7 @@ export class Admission {
     const nowMs = Date.now();
     const arrivals = this.platform.decode(deliveries, decodeAccepted).map(([{ accepted, payload }, delivery]) => {
       const routes = this.routes.match(accepted, payload);
+      this.platform.tracer?.route(accepted, routes);
       const plan = (): Flow => planFlow(accepted, routes, nowMs, payload);
       return { flow: plan(), plan, payload, delivery };
     });

@@ -7,6 +7,7 @@ import { gateOf, toFeed } from '#flows';
 import { parseVerbatim } from '#json';
 import { GateWatch, Platform } from '#platform';
 import { log, within } from '#support';
+import { traceIdOf } from '#telemetry';
 import type { PreparedCall, SendResult, Tool } from '#tools';
 import { Breakers } from './breakers.js';
 import { Catalogue } from './catalogue.js';
@@ -67,8 +68,9 @@ export class ToolCalls {
     this.platform.counts.called('code' in tool ? '' : tool.config.toolId, reply);
     if (reply.error && REFUSALS.has(reply.error.code)) {
       const { code, message } = reply.error;
+      const { eventId, correlationId, trace } = request.subject;
       log.warn(
-        { eventId: request.subject.eventId, agent: grant.agent, toolId: request.toolId, code },
+        { eventId, correlationId, traceId: traceIdOf(trace), agent: grant.agent, toolId: request.toolId, code },
         `Refused a call: ${message}`,
       );
     }
@@ -151,17 +153,20 @@ export class ToolCalls {
     const { eventId, correlationId } = request.subject;
     const chunk = { eventId, correlationId, agent: grant.agent, toolId: tool.id };
     const startedAt = performance.now();
+    const span = this.platform.tracer?.call(request.subject, tool.id);
     const result = await prepared.send({
       token,
       timeoutMs: Math.max(1, Math.min(tool.timeoutMs, Math.floor(request.time.leftMs))),
       signal: tool.effect === 'write' ? NEVER : withdrawal.signal,
       correlationId,
+      traceparent: span?.traceparent,
       onChunk: (text) => this.platform.hint(toFeed(chunk, JSON.stringify(text))),
       admitModel: isChain(tool.config)
         ? (model) => this.fallbacks.admit(call, model, this.gates.isPaused(gateOf('tool', model.toolId)))
         : undefined,
     });
     const costMs = performance.now() - startedAt;
+    span?.end(result.ok ? 'succeeded' : 'failed', result.ok ? undefined : result.error);
     if (result.ok) this.catalogue.observe(tool.id, costMs);
     return { ...result, costMs };
   }

@@ -1,4 +1,4 @@
-import { IsArray, IsBoolean, IsNumber, IsPositive, IsOptional, IsString } from 'class-validator';
+import { IsArray, IsBoolean, IsNumber, IsPositive, IsOptional, IsString, Length } from 'class-validator';
 import { AGENT_NAME } from './route-shapes.js';
 import { MAX_TIMER_MS, ObjectOf, RecordOf, Whole, YEAR_SEC } from './shape/decorators.js';
 import type { TriggerConfig } from './trigger-shapes.js';
@@ -40,6 +40,8 @@ export class SettingsFile {
   @IsOptional() @Whole(0, MAX_TIMER_MS) drainMs?: number;
   @IsOptional() @Whole(0, MAX_TIMER_MS) maxRetryAfterMs?: number;
   @IsOptional() @Whole(1, YEAR_SEC) sessionTtlSec?: number;
+  /** Fields to hide wherever they are shown, such as `ssn` or `card.number`. */
+  @IsOptional() @IsArray() @IsString({ each: true }) @Length(1, 200, { each: true }) mask?: string[];
 }
 
 export type Limits = Required<LimitsConfig>;
@@ -64,6 +66,7 @@ export const DEFAULT_SETTINGS: Settings = {
   drainMs: 1_800_000,
   maxRetryAfterMs: 3_600_000,
   sessionTtlSec: 86_400,
+  mask: [],
 };
 
 export function withDefaults({ $schema: _schema, agents, limits, ...rest }: SettingsFile): Settings {

@@ -16,6 +16,8 @@ export interface Accepted {
   /** Set where the business key derives from a parent's: the window is then the root's, from this time. */
   windowFrom?: number;
   lineage?: Lineage;
+  /** The W3C `traceparent` of its latest span, where tracing is on. */
+  trace?: string;
   /** Set when a signal could not be turned into a proper event, which makes it a dead letter. */
   error?: ReachError;
 }
@@ -30,6 +32,8 @@ export interface Lineage {
   /** The types of the platform events among it and its ancestors. None is raised twice, so they cannot loop. */
   platform?: string[];
   spawn?: Spawn;
+  /** The `traceparent` of what caused it. */
+  trace?: string;
 }
 
 /** A sub-agent's event skips routing, writes under its parent's business key and answers its parent. */

@@ -21,6 +21,7 @@ export function planFlow(accepted: Accepted, routes: readonly RouteConfig[], now
     windowFrom,
     lineage,
     error,
+    trace: accepted.trace,
     claim: undefined,
     limits: undefined,
   };

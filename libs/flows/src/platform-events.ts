@@ -9,10 +9,11 @@ export interface Subject {
   eventId: string;
   correlationId?: string;
   platform?: string[];
+  trace?: string;
 }
 
-export function subjectOf({ id, event, lineage }: Accepted): Subject {
-  return { id, eventId: event.eventId, correlationId: event.correlationId, platform: lineage?.platform };
+export function subjectOf({ id, event, lineage, trace }: Accepted, within = trace): Subject {
+  return { id, eventId: event.eventId, correlationId: event.correlationId, platform: lineage?.platform, trace: within };
 }
 
 /**
@@ -28,7 +29,12 @@ export function platformEvent(
   if (platform.includes(eventType)) return [];
   const event = { ...platformHead(id, eventType), correlationId, bizKey: digest(subject.id, eventType, occasion) };
   // It has no ancestors, so that cancelling the subject does not cancel the page about it.
-  const lineage = { ancestors: [], parentId: subject.eventId, platform: [...platform, eventType] };
+  const lineage = {
+    ancestors: [],
+    parentId: subject.eventId,
+    platform: [...platform, eventType],
+    trace: subject.trace,
+  };
   return [encodeAccepted({ id, event, lineage }, stringifyJson(payload))];
 }
 

@@ -25,6 +25,7 @@ import {
 import { HOT, takeTurn } from '#platform';
 import type { Answer, Ask, Ending } from '#runtime';
 import { sleep } from '#support';
+import type { OpenSpan } from '#telemetry';
 import { Asks } from './asks/asks.js';
 import type { Agent, Host } from './host.js';
 import { resultOf } from './result.js';
@@ -61,6 +62,7 @@ export class Execution implements JobOwner {
   private leasedAt = 0;
   private job: RunningJob | undefined;
   private asks: Asks | undefined;
+  private span: OpenSpan | undefined;
   private knownBudget: Budget | undefined;
 
   constructor(
@@ -83,6 +85,10 @@ export class Execution implements JobOwner {
   get family(): string[] {
     const { id, lineage } = this.task.flow;
     return lineage ? [id, ...lineage.ancestors] : [id];
+  }
+
+  get trace(): string | undefined {
+    return this.span?.traceparent ?? this.task.flow.trace;
   }
 
   get isRunning(): boolean {
@@ -237,6 +243,7 @@ export class Execution implements JobOwner {
     const { flow, payload } = this.task;
     const { agent, attempts, plan, order } = this.run;
     this.state = 'running';
+    this.span = this.host.platform.tracer?.run(flow, this.run);
     if (this.leases > 0) this.renewAt = performance.now() + RENEW_MS;
     const time = this.timeLeft();
     if (time.leftMs <= 0) return this.fail(outOfTime(time, { stage: 'queue' }));
@@ -283,6 +290,7 @@ export class Execution implements JobOwner {
   private report(result: Result | undefined): void {
     if (this.state === 'over') return;
     this.state = 'over';
+    this.span?.end(result?.kind, result?.kind === 'failed' ? result.error : undefined);
     const sent = result ? this.publish(result) : Promise.resolve();
     sent.then(
       () => this.freeOffset(),

@@ -2,7 +2,7 @@ import { TOPICS } from '#flows';
 import type { Ledger } from '#ledger';
 import type { Health, Platform } from '#platform';
 import { Loop } from '#support';
-import { backlogSeries, figuresOf, growth, SAMPLED, type Figures } from '#telemetry';
+import { backlogSeries, figuresOf, growth, openTracer, SAMPLED, type Figures } from '#telemetry';
 
 const REPORT_EVERY_MS = 2000;
 /** Just under the finest step, so that each step has a sample. */
@@ -10,13 +10,14 @@ const SAMPLE_EVERY_MS = 9000;
 /** However often it is scraped, a process asks the servers once in this time. */
 const FRESH_MS = 1000;
 
-/** Feeds `/metrics` and `/v1/stats`. Returns the way to stop, which must be taken before the bus closes. */
+/** Feeds traces, `/metrics` and `/v1/stats`. Returns the way to stop, which must be taken before the bus closes. */
 export async function observe(
   platform: Platform,
   health: Health,
   ledger: Ledger | undefined,
   tiers: readonly string[],
 ): Promise<() => Promise<void>> {
+  platform.tracer = await openTracer(tiers);
   const { counts } = platform;
   // A series that starts at zero shows its first error as a rise.
   for (const agent of platform.localAgents) counts.agent(agent);
@@ -30,7 +31,7 @@ export async function observe(
   return async () => {
     clearInterval(timer);
     report();
-    await sampler?.stop();
+    await Promise.all([sampler?.stop(), platform.tracer?.close()]);
   };
 }
 

@@ -5,7 +5,7 @@ import { IdMaker } from '#events';
 import { setAside, TOPICS, type Beat, type Outgoing, type Topic } from '#flows';
 import type { HotState } from '#state';
 import { log, messageOf, reportFailure } from '#support';
-import { Counts } from '#telemetry';
+import { Counts, Mask, type Tracer } from '#telemetry';
 import { Inbox } from './inbox.js';
 
 /** One running tier. */
@@ -24,6 +24,9 @@ const TRANSIENT = new Set(Object.values<Topic>(TOPICS).flatMap(({ name, transien
 export class Platform {
   readonly inbox: Inbox;
   readonly counts = new Counts();
+  readonly mask: Mask;
+  /** Unset while tracing is off. */
+  tracer: Tracer | undefined;
   /** For events that nobody looks up by a generated id, so no signing key is needed. */
   readonly ids = new IdMaker();
   /** Agents that this process hosts, which its router need not wait to hear from. */
@@ -43,6 +46,7 @@ export class Platform {
     readonly closing: AbortSignal,
   ) {
     this.routes = current.routes;
+    this.mask = new Mask(current.settings.mask);
     this.inbox = new Inbox(bus);
     setMaxListeners(0, closing);
   }

@@ -10,6 +10,7 @@ export interface SendOptions {
   timeoutMs: number;
   signal: AbortSignal;
   correlationId?: string;
+  traceparent?: string;
   /** Receives a model's text as it arrives. */
   onChunk?(text: string): void;
   /** Set by the crawler, for a web tool. */

@@ -9,3 +9,4 @@ export { startKubernetes, type Kubernetes } from './kubernetes.js';
 export { Sandbox } from './sandbox.js';
 export { startSecurePostgres } from './secure-postgres.js';
 export { REDIS_ADMIN_PASSWORD, startSecureRedis, type SecureRedis } from './secure-redis.js';
+export { userFolder } from './folders.js';

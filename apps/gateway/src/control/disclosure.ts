@@ -1,5 +1,5 @@
 import type { EventRecord } from '#events';
-import { recordOf, type Snapshot } from '#flows';
+import type { Snapshot } from '#flows';
 import { canonicalJson, parseVerbatim } from '#json';
 import type { Principal } from '../http/principal.js';
 
@@ -10,7 +10,12 @@ const contentOf = ({ flow: { event }, payload }: Snapshot): string =>
  * What `?wait` shows a sender. Without the read scope that is never a timeline, which holds tools' arguments, and a
  * duplicate's original only if the sender has repeated its content: a guessed `bizKey` must not fetch another's answer.
  */
-export function shownToSender({ scopes }: Principal, own: Snapshot, original: Snapshot): EventRecord {
+export function shownToSender(
+  { scopes }: Principal,
+  own: Snapshot,
+  original: Snapshot,
+  recordOf: (snapshot: Snapshot) => EventRecord,
+): EventRecord {
   const isResent = own === original || own.flow.duplicateOf === own.flow.event.eventId;
   const record = isResent ? recordOf(original) : { ...recordOf(own), runs: recordOf(original).runs };
   if (scopes.includes('read')) return record;

@@ -93,7 +93,7 @@ export class DryRunController {
     for (let left = last, beforeId: string | undefined; left > 0;) {
       const limit = Math.min(left, PAGE);
       const { snapshots, more } = await listRecords(this.ledger.db, { beforeId }, { limit, order: 'DESC' });
-      for (const snapshot of snapshots) impact.add(snapshot);
+      for (const snapshot of snapshots) impact.add(this.platform.mask.snapshot(snapshot));
       beforeId = snapshots.at(-1)?.flow.id;
       left = more ? left - snapshots.length : 0;
     }

@@ -90,6 +90,7 @@ export class IngestRoutes implements OnModuleInit {
     const { headers, body, principal: caller } = request;
     const value = cloudEventOverHttp(headers, body as Buffer | undefined, limits) ?? readJson(textOf(body), limits);
     const taken = this.intake.take(value, {
+      trace: request.headers.traceparent as string | undefined,
       caller,
       bizKey: idempotencyKey(request),
       notify: waitMs ? this.waiters.address : undefined,
@@ -108,7 +109,11 @@ export class IngestRoutes implements OnModuleInit {
     const convert = isCloudEventBatch(request) ? fromStructured : (value: unknown): unknown => value;
     const items = itemsOf(textOf(request.body), this.platform.settings.limits).map((read, index): Taken | Problem => {
       try {
-        return this.intake.take(convert(read()), { caller: request.principal, bizKey: key && `${key}#${index}` });
+        return this.intake.take(convert(read()), {
+          trace: request.headers.traceparent as string | undefined,
+          caller: request.principal,
+          bizKey: key && `${key}#${index}`,
+        });
       } catch (error) {
         return problemOf(error);
       }

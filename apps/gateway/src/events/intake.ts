@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { readEvent, timeOfId } from '#events';
-import { encodeAccepted, indexKey, type Accepted } from '#flows';
+import { encodeAccepted, indexKey, type Accepted, type Outgoing } from '#flows';
 import { Ledger } from '#ledger';
 import { HOT, LIVE_TTL_MS, Platform } from '#platform';
 import type { Mapped } from '#triggers';
@@ -13,7 +13,7 @@ export interface Taken {
   stored: Promise<unknown>;
 }
 
-export interface TakeOptions extends Pick<Accepted, 'notify' | 'windowMs' | 'error'> {
+export interface TakeOptions extends Pick<Accepted, 'notify' | 'windowMs' | 'error' | 'trace'> {
   /** For an event that has none of its own. */
   bizKey?: string;
   /** Its key may be limited to some sources. */
@@ -29,14 +29,13 @@ export class Intake {
   ) {}
 
   /** Throws an InvalidEventError, or a Problem for a source that is not the caller's. */
-  take(value: unknown, { bizKey, caller, notify, windowMs, error }: TakeOptions): Taken {
+  take(value: unknown, { bizKey, caller, notify, windowMs, error, trace }: TakeOptions): Taken {
     const { hot, settings } = this.platform;
     const id = this.ledger.keys.ids.next();
     const { event, payload } = readEvent(value, { eventId: id, occurredAt: timeOfId(id) }, settings.limits);
     if (caller) requireAllowed(caller, 'sources', event.source);
     event.bizKey ??= bizKey;
-    const offered = this.offer({ accepted: { id, event, notify, windowMs, error }, payload });
-    this.platform.counts.received++;
+    const offered = this.offer({ accepted: { id, event, notify, windowMs, error, trace }, payload });
     const { eventId } = event;
     if (eventId === id) return { id, eventId, stored: offered };
     // A sender's own id carries no check, so it is noted until a router has seen the event.
@@ -49,12 +48,21 @@ export class Intake {
 
   /** For a sender who is waiting: rejects within seconds while the log is away. */
   offer({ accepted, payload }: Mapped): Promise<void> {
-    const { topic, message, key } = encodeAccepted(accepted, payload);
+    const { topic, message, key } = this.enter(accepted, payload);
     return this.platform.bus.offer(topic, message, key);
   }
 
   /** For a source that bounds what it has under way: waits for as long as it takes. */
   publish({ accepted, payload }: Mapped): Promise<void> {
-    return this.platform.send(encodeAccepted(accepted, payload));
+    return this.platform.send(this.enter(accepted, payload));
+  }
+
+  private enter(accepted: Accepted, payload: string): Outgoing {
+    const { counts, tracer } = this.platform;
+    counts.received++;
+    // A sender's header is never stored as it came.
+    if (tracer) tracer.accept(accepted);
+    else accepted.trace &&= undefined;
+    return encodeAccepted(accepted, payload);
   }
 }

@@ -48,7 +48,7 @@ export class Records {
   async get(eventId: string): Promise<EventRecord> {
     const found = await this.find(eventId);
     if (!found) throw notFound(`event "${eventId}"`);
-    return 'flow' in found ? recordOf(found) : { ...acceptedRecord(found.id), eventId };
+    return 'flow' in found ? this.shown(found) : { ...acceptedRecord(found.id), eventId };
   }
 
   /** Newest first. */
@@ -58,7 +58,10 @@ export class Records {
       { ...filter, beforeId: cursor ?? filter.beforeId },
       { limit, order: 'DESC' },
     );
-    return { items: snapshots.map(recordOf), nextCursor: more ? snapshots.at(-1)!.flow.id : null };
+    return {
+      items: snapshots.map((snapshot) => this.shown(snapshot)),
+      nextCursor: more ? snapshots.at(-1)!.flow.id : null,
+    };
   }
 
   /** The record as it stands once the cancellation has taken effect, or after a few seconds. */
@@ -71,7 +74,7 @@ export class Records {
     });
     if (!snapshot) throw new Problem(503, 'NOT_ROUTED_YET', 'No router has seen the event yet. Try again.');
     const { flow } = snapshot;
-    if (flow.status === 'cancelled') return recordOf(snapshot);
+    if (flow.status === 'cancelled') return this.shown(snapshot);
     if (hasEnded(flow.status))
       throw new Problem(409, 'ALREADY_ENDED', `The event has already ended as ${flow.status}.`);
 
@@ -86,7 +89,11 @@ export class Records {
       const record = await this.get(eventId);
       return hasEnded(record.status) ? record : undefined;
     });
-    return ended ?? recordOf(snapshot);
+    return ended ?? this.shown(snapshot);
+  }
+
+  shown(snapshot: Snapshot): EventRecord {
+    return recordOf(this.platform.mask.snapshot(snapshot));
   }
 }
 

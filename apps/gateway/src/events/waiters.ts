@@ -40,7 +40,7 @@ export class Waiters {
       const { duplicateOf } = original.flow;
       original = await poll(endsAt - performance.now(), () => this.settled(duplicateOf), this.dismissed.signal);
     }
-    return own && original && shownToSender(caller, own, original);
+    return own && original && shownToSender(caller, own, original, (snapshot) => this.records.shown(snapshot));
   }
 
   /** Their events are stored, so they are answered as accepted. */

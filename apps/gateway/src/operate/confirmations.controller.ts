@@ -12,6 +12,7 @@ import {
   type Confirmation,
   type ConfirmationState,
 } from '#ledger';
+import { Platform } from '#platform';
 import { ApiKeys, type Principal } from '../http/api-keys.js';
 import { Endpoint, Input, type Operation } from '../http/endpoint.js';
 import { Caller } from '../http/input.js';
@@ -46,6 +47,7 @@ export class ConfirmationsController {
   constructor(
     private readonly ledger: Ledger,
     private readonly keys: ApiKeys,
+    private readonly platform: Platform,
   ) {}
 
   @Endpoint({
@@ -65,7 +67,12 @@ export class ConfirmationsController {
       afterId: cursor,
       limit: limit + 1,
     });
-    return pageOf(found, limit, ({ id }) => id, confirmationView);
+    return pageOf(
+      found,
+      limit,
+      ({ id }) => id,
+      (one) => this.shown(one),
+    );
   }
 
   @Endpoint({
@@ -77,7 +84,7 @@ export class ConfirmationsController {
     responses: ONE,
   })
   async get(@Param('id') id: string): Promise<object> {
-    return confirmationView(await this.find(id));
+    return this.shown(await this.find(id));
   }
 
   @Endpoint(decision('approve', 'Approve the call, with exactly its arguments'))
@@ -110,7 +117,13 @@ export class ConfirmationsController {
       decideConfirmation({ sql, messages, ids }, id, decision),
     );
     if (!decided) throw alreadyDecided(await this.find(id));
-    return confirmationView(decided);
+    return this.shown(decided);
+  }
+
+  private shown(confirmation: Confirmation): object {
+    const hide = this.platform.mask.within();
+    const { args, result } = confirmation;
+    return confirmationView({ ...confirmation, args: hide(args), result: result && hide(result) });
   }
 
   private async find(id: string): Promise<Confirmation> {

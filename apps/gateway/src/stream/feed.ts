@@ -79,10 +79,17 @@ export class Feed implements OnModuleDestroy {
       follower.stop();
       detach();
     };
-    const follower = new Follower(target, this.log, connection, label, () => {
-      stop();
-      onEnd();
-    });
+    const follower = new Follower(
+      target,
+      this.log,
+      connection,
+      label,
+      () => {
+        stop();
+        onEnd();
+      },
+      this.platform.mask,
+    );
     const detach = connection.attach(() => follower.ping(), stop);
     const look = async (nextMs: number): Promise<void> => {
       const complete = await this.results
@@ -109,7 +116,7 @@ export class Feed implements OnModuleDestroy {
   tail(connection: Connection, filter: TailFilter): Promise<void> {
     const { inbox } = this.platform;
     const address = inbox.open((_head, body) =>
-      connection.send({ type: 'record', record: recordOf(decodeSnapshot(body)) }),
+      connection.send({ type: 'record', record: recordOf(this.platform.mask.snapshot(decodeSnapshot(body))) }),
     );
     this.tails.set(address, filter);
     const stop = (): void => {

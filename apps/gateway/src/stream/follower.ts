@@ -1,4 +1,5 @@
 import { decodeSnapshot, type ResultHead } from '#flows';
+import { Mask } from '#telemetry';
 import type { Connection } from './connection.js';
 import { END, isAfter, writeCursor, type Cursor, type Position } from './cursor.js';
 import type { Entry, FeedLog } from './feed-log.js';
@@ -24,6 +25,7 @@ export class Follower {
     private readonly label: object,
     /** Called once a followed event's result has been sent. */
     private readonly onEnd: () => void,
+    private readonly mask = new Mask([]),
   ) {
     this.cursor = { ...target.from };
   }
@@ -89,7 +91,7 @@ export class Follower {
     const snapshot = isKnown ? undefined : decodeSnapshot(body);
     // An event that is sent twice under its own id has one result: the original's.
     if (!snapshot || snapshot.flow.duplicateOf === head.eventId) return this.moveTo(entry, undefined);
-    const frame = resultFrame(reader, snapshot);
+    const frame = resultFrame(reader, this.mask.snapshot(snapshot));
     if (this.target.eventId === undefined) return this.moveTo(entry, frame);
     this.connection.send({ ...frame!, ...this.label, cursor: END });
     this.onEnd();

@@ -6,6 +6,7 @@ import { isLargerThan, type JsonText } from '#json';
 import type { Sent } from '#platform';
 import type { Answer, Ask } from '#runtime';
 import { deferred, log, reportFailure, type Deferred } from '#support';
+import { traceIdOf, type Hide } from '#telemetry';
 import type { Execution } from '../execution.js';
 import { Calls } from './calls.js';
 import { Counts } from './counts.js';
@@ -25,6 +26,7 @@ export class Stopped extends Error {}
 /** Serves what one execution asks of `ctx`. */
 export class Asks {
   readonly spans: Spans;
+  private readonly hide: Hide;
   readonly memory: Memory = new Memory(this);
   readonly counts: Counts = new Counts(this);
   readonly calls: Calls = new Calls(this);
@@ -42,7 +44,8 @@ export class Asks {
   private streamed: Promise<void> | undefined;
 
   constructor(readonly execution: Execution) {
-    this.spans = new Spans(execution.run.agent);
+    this.hide = execution.host.platform.mask.within(execution.task.payload);
+    this.spans = new Spans(execution.run.agent, this.hide);
   }
 
   get isBusy(): boolean {
@@ -183,9 +186,13 @@ export class Asks {
     const about = { eventId, correlationId, agent: run.agent };
     if (what.op === 'log')
       return log[what.level](
-        { ...about, data: what.fields && (JSON.parse(what.fields) as unknown) },
+        {
+          ...about,
+          traceId: traceIdOf(this.execution.trace),
+          data: what.fields && (JSON.parse(this.hide(what.fields)) as unknown),
+        },
         '%s',
-        what.message,
+        JSON.parse(this.hide(JSON.stringify(what.message))),
       );
     const { resultBytes } = host.platform.settings.limits;
     if (isLargerThan(what.chunk, resultBytes)) {
@@ -194,7 +201,7 @@ export class Asks {
       );
     }
     if (!host.platform.bus.available) return;
-    this.streamed = host.platform.send(toFeed(about, what.chunk));
+    this.streamed = host.platform.send(toFeed(about, this.hide(what.chunk)));
     host.platform.inBackground('stream a chunk', this.streamed);
   }
 }

@@ -120,7 +120,7 @@ export class Calls {
         asRead: isRead || undefined,
         execution: this.name,
         time,
-        subject: subjectOf(task.flow),
+        subject: subjectOf(task.flow, asks.execution.trace),
         detach: detach || undefined,
         event,
         memos,

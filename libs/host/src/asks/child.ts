@@ -17,6 +17,7 @@ export function lineageBelow(execution: Execution, depth: 'emitDepth' | 'spawnDe
     parentId: event.eventId,
     budget: handDown(budget, depth, leftMs),
     platform: lineage?.platform,
+    trace: execution.trace,
   };
 }
 

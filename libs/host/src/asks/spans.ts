@@ -1,5 +1,6 @@
 import type { Span } from '#flows';
 import type { JsonText } from '#json';
+import type { Hide } from '#telemetry';
 
 const MAX_SPANS = 500;
 const MAX_ARGS_LENGTH = 1000;
@@ -9,9 +10,14 @@ export class Spans {
   changed = false;
   private readonly spans: Span[] = [];
 
-  constructor(private readonly agent: string) {}
+  constructor(
+    private readonly agent: string,
+    private readonly hide: Hide,
+  ) {}
 
-  open(kind: Span['kind'], name: string, args?: JsonText): Span {
+  open(kind: Span['kind'], name: string, given?: JsonText): Span {
+    // Before it is cut, after which its fields can no longer be told.
+    const args = given && this.hide(given);
     const shown =
       args !== undefined && args.length > MAX_ARGS_LENGTH ? JSON.stringify(`${args.slice(0, MAX_ARGS_LENGTH)}…`) : args;
     const span: Span = {

@@ -81,6 +81,7 @@ export function openGrpc(config: GrpcToolConfig, context: Context): Adapter<{ bo
       const client = clients.get(address());
       const metadata = new Metadata();
       if (isWrite && call.options.token) metadata.set('idempotency-key', call.options.token);
+      if (call.options.traceparent) metadata.set('traceparent', call.options.traceparent);
       for (const [name, value] of Object.entries(headers)) metadata.set(name, value);
       await connect(client, call);
       call.commit();

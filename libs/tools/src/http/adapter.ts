@@ -52,9 +52,10 @@ export function openHttp(config: HttpToolConfig, context: Context): Adapter<Http
     },
 
     async send(filled, call) {
-      const { token, correlationId } = call.options;
+      const { token, correlationId, traceparent } = call.options;
       let request = { ...filled, headers: { ...filled.headers } };
       if (isWrite && token) request.headers['idempotency-key'] ??= token;
+      if (traceparent) request.headers.traceparent ??= traceparent;
       if (correlationId && correlationId.length <= MAX_CORRELATION_ID_LENGTH && !NOT_IN_HEADER.test(correlationId)) {
         request.headers['x-correlation-id'] ??= correlationId;
       }

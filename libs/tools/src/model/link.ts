@@ -96,6 +96,7 @@ export class Link {
       headers: { ...(authorization && { authorization }), ...this.headersOf({ env: secrets.values }) },
       body: stringifyJson(onText ? { ...provider.streaming, ...body } : body),
     };
+    if (call.options.traceparent) request.headers.traceparent ??= call.options.traceparent;
     const draft = new Draft(onText);
     let received: number | undefined;
     const streamer: Streamer = ({ headers }) => {

@@ -1,0 +1,21 @@
+import { Mask } from './mask.js';
+
+const mask = new Mask(['ssn', 'card.number']);
+
+it('hides fields at any depth, through lists and in any case, and keeps every digit of the rest', () => {
+  expect(mask.within()('{"a":[{"SSN":{"x":1}}],"card":[{"number":1}],"number":12345678901234567890,"xssn":2}')).toBe(
+    '{"a":[{"SSN":"[masked]"}],"card":[{"number":"[masked]"}],"number":12345678901234567890,"xssn":2}',
+  );
+});
+
+it("hides a payload's values under other names and inside text, unless they are short", () => {
+  const hide = mask.within('{"ssn":["123-45-6789","mask","no"],"card":{"number":4242424242424242}}');
+  expect(JSON.parse(hide('{"id":4242424242424242,"text":"no 123-45-6789 mask"}'))).toEqual({
+    id: '[masked]',
+    text: 'no [masked] [masked]',
+  });
+});
+
+it('hides the whole of a value that is too deep to look through', () => {
+  expect(mask.within()(`${'['.repeat(100_000)}${']'.repeat(100_000)}`)).toBe('"[masked]"');
+});

@@ -1,0 +1,95 @@
+import type { ReachError } from '#events';
+import type { OpenWait, Snapshot, Span } from '#flows';
+import { parseVerbatim, RawJson, stringifyJson, type JsonText } from '#json';
+
+export const MASKED = '[masked]';
+/** A shorter value would be found everywhere. */
+const MIN_VALUE_LENGTH = 4;
+/** So many values are looked for inside other text; the rest only as whole values. */
+const MAX_SEARCHED = 100;
+
+/** As the settings have it. */
+const MAX_FIELD_LENGTH = 200;
+
+export type Hide = (text: JsonText) => JsonText;
+
+const isLeaf = (value: unknown): boolean => typeof value !== 'object' || value === null || value instanceof RawJson;
+
+/** Hides the configured fields in what is shown. It returns copies, so that what runs keeps the real values. */
+export class Mask {
+  private readonly endings: string[];
+
+  constructor(fields: readonly string[]) {
+    this.endings = fields.map((field) => `.${field.toLowerCase()}`);
+  }
+
+  /** Hides the fields, and wherever else the values that they have in this payload turn up. */
+  within(payload: JsonText = '{}'): Hide {
+    if (this.endings.length === 0) return (text) => text;
+    const values = new Set<string>();
+    const collect = (value: unknown): void => {
+      if (!isLeaf(value)) return Object.values(value as object).forEach(collect);
+      if (value && value !== true && String(value).length >= MIN_VALUE_LENGTH) values.add(String(value));
+    };
+    this.copy(parseVerbatim(payload), '', collect, (leaf) => leaf);
+    const searched = [...values].slice(0, MAX_SEARCHED).sort((a, b) => b.length - a.length);
+    const scrub = (leaf: unknown): unknown => {
+      if (values.has(String(leaf))) return MASKED;
+      if (typeof leaf !== 'string') return leaf;
+      // Only the pieces between earlier finds are searched, so that no value is found within the mark itself.
+      const without = (text: string, index: number): string =>
+        index === searched.length || text.length < MIN_VALUE_LENGTH
+          ? text
+          : text
+              .split(searched[index]!)
+              .map((piece) => without(piece, index + 1))
+              .join(MASKED);
+      return without(leaf, 0);
+    };
+    return (text) => {
+      try {
+        return stringifyJson(this.copy(parseVerbatim(text), '', () => undefined, scrub));
+      } catch {
+        // An executor's value may nest too deeply to be looked through.
+        return JSON.stringify(MASKED);
+      }
+    };
+  }
+
+  snapshot(snapshot: Snapshot): Snapshot {
+    if (this.endings.length === 0) return snapshot;
+    const { flow, payload } = snapshot;
+    const hide = this.within(payload);
+    const error = (one: ReachError | undefined): ReachError | undefined =>
+      one && { ...one, message: JSON.parse(hide(JSON.stringify(one.message))) as string };
+    const span = (one: Span): Span => ({ ...one, args: one.args && hide(one.args), error: error(one.error) });
+    const wait = (one: OpenWait): OpenWait => (one.kind === 'event' ? { ...one, match: hide(one.match) } : one);
+    const runs = flow.runs.map((run) => ({
+      ...run,
+      output: run.output && hide(run.output),
+      error: error(run.error),
+      spans: run.spans?.map(span),
+      waits: run.waits?.map(wait),
+    }));
+    const timeline = flow.timeline.map(span);
+    return { payload: hide(payload), flow: { ...flow, runs, timeline, error: error(flow.error) } };
+  }
+
+  /** `path` leaves out the positions in lists. */
+  private copy(
+    value: unknown,
+    path: string,
+    found: (value: unknown) => void,
+    leaf: (value: unknown) => unknown,
+  ): unknown {
+    if (isLeaf(value)) return leaf(value);
+    if (Array.isArray(value)) return value.map((item) => this.copy(item, path, found, leaf));
+    const entries = Object.entries(value as object).map(([key, inner]): [string, unknown] => {
+      const below = `${path}.${key.toLowerCase()}`.slice(-MAX_FIELD_LENGTH - 1);
+      if (!this.endings.some((ending) => below.endsWith(ending))) return [key, this.copy(inner, below, found, leaf)];
+      found(inner);
+      return [key, MASKED];
+    });
+    return Object.fromEntries(entries);
+  }
+}

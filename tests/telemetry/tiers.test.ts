@@ -1,0 +1,105 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { freePort } from '#dev/infra';
+import { Downstream, Install, ROOT, until } from '#dev/rig';
+import { projectFor, scrape, valueOf } from './fixture.js';
+import { buildCollector, promtool } from './programs.js';
+
+const TRACE_ID = '0123456789abcdef0123456789abcdef';
+const SENDER_SPAN = '0123456789abcdef';
+
+const spans: { name: string; service: string; traceId: string; spanId: string; parentSpanId?: string }[] = [];
+let collector: ChildProcess | undefined;
+let install: Install;
+let downstream: Downstream;
+
+beforeAll(async () => {
+  const address = `127.0.0.1:${await freePort()}`;
+  collector = spawn(await buildCollector(), [address]);
+  createInterface(collector.stdout!).on('line', (line) => {
+    for (const { resource, scopeSpans } of JSON.parse(line).resourceSpans) {
+      const service = resource.attributes.find(({ key }: { key: string }) => key === 'service.name').value.stringValue;
+      for (const span of scopeSpans[0].spans) spans.push({ ...span, service });
+    }
+  });
+  await until('the collector', () => fetch(`http://${address}`).catch(() => false));
+  downstream = await Downstream.start();
+  const env = { OTEL_EXPORTER_OTLP_ENDPOINT: `http://${address}`, OTEL_BSP_SCHEDULE_DELAY: '50' };
+  install = await Install.start({ mode: 'kafka', project: projectFor(downstream.url), env });
+}, 480_000);
+afterAll(async () => {
+  collector?.kill();
+  downstream?.close();
+  await install?.close();
+});
+
+it('makes one trace through four tiers, an emitted event and a sub-agent, into the request of a tool', async () => {
+  const traceparent = `00-${TRACE_ID}-${SENDER_SPAN}-01`;
+  await install.api.post('/v1/events', { eventType: 'parent', source: 'test', correlationId: 'c1' }, { traceparent });
+  const pathTo = (spanId?: string): string => {
+    const span = spans.find((one) => one.spanId === spanId && one.traceId === TRACE_ID);
+    return span ? `${pathTo(span.parentSpanId)} > ${span.service} ${span.name}` : String(spanId);
+  };
+  const parent = `${SENDER_SPAN} > reach-gateway accept > reach-router route > reach-executor-host run parent > reach-router route`;
+  const reaches = (path: string) =>
+    until(
+      () => `${path} in ${JSON.stringify(spans)}`,
+      () => spans.find(({ spanId }) => pathTo(spanId) === `${parent} > ${path}`),
+    );
+  const call = await reaches('reach-executor-host run caller > reach-tool-proxy call look');
+  expect(downstream.at('/look')[0]!.headers.traceparent).toBe(`00-${TRACE_ID}-${call.spanId}-01`);
+  expect(await reaches('reach-executor-host run failing')).toMatchObject({ status: { code: 2 } });
+
+  const logged = await until('the log', () => install.logs.split('\n').find((line) => line.includes('ended as dead')));
+  expect(JSON.parse(logged)).toMatchObject({ eventId: expect.any(String), correlationId: 'c1', traceId: TRACE_ID });
+  expect(install.logs + JSON.stringify(spans)).not.toContain('emitted-secret');
+});
+
+it('begins a new trace after a header that is not valid', async () => {
+  const event = { eventType: 'unknown', source: 'test' };
+  const { body } = await install.api.post('/v1/events', event, { traceparent: `00-${'0'.repeat(32)}-x` });
+  const span = await until('its span', () =>
+    spans.find((one) => one.name === 'accept' && JSON.stringify(one).includes(body.eventId)),
+  );
+  expect(span.parentSpanId).toBeFalsy();
+});
+
+it("serves valid metrics on every tier, without a sender's text, and sums them in the stats", async () => {
+  await install.api.run({ eventType: 'caller', payload: { toolId: 'made-up' } });
+  for (const replica of install.live()) {
+    const metrics = await scrape(replica);
+    await promtool(['check', 'metrics'], metrics);
+    expect(metrics).not.toContain('made-up');
+  }
+  expect(valueOf(await scrape(install.live('executor-host')[0]!), 'reach_run_errors_total{agent="failing"}')).toBe(1);
+  await until('the stats', async () => {
+    const { agents, tools } = (await install.api.get('/v1/stats')).body;
+    return agents.failing.errors.includes(1) && tools.look.calls.includes(1);
+  });
+});
+
+it('has alerts and a dashboard whose queries parse and name only metrics that are served', async () => {
+  const { panels } = JSON.parse(readFileSync(join(ROOT, 'ops/dashboard.json'), 'utf8'));
+  const queries: string[] = panels.flatMap(({ targets }: { targets: { expr: string }[] }) =>
+    targets.map(({ expr }) => expr.replaceAll('$__rate_interval', '1m')),
+  );
+  const file = join(install.data, 'queries.json');
+  const rules = queries.map((expr, index) => ({ record: `query:${index}`, expr }));
+  writeFileSync(file, JSON.stringify({ groups: [{ name: 'dashboard', rules }] }));
+  await promtool(['check', 'rules', 'alerts.yml', file]);
+  expect(await promtool(['test', 'rules', 'alerts.test.yml'])).toContain('SUCCESS');
+
+  const used = new Set(`${queries} ${readFileSync(join(ROOT, 'ops/alerts.yml'))}`.match(/\b(reach|process)_\w+/g));
+  expect(used.size).toBeGreaterThan(15);
+  let missing = [...used];
+  await until(
+    () => `samples of ${missing}`,
+    async () => {
+      const served = (await Promise.all(install.live().map(scrape))).join('').match(/^\w+/gm)!;
+      missing = missing.filter((name) => !served.includes(name));
+      return missing.length === 0;
+    },
+  );
+});
