@@ -145,6 +145,15 @@ it('leads from a waiting event to its confirmation, and approves it', async () =
   expect((await api.ended(id)).status).toBe('succeeded');
 });
 
+it('cancels an event that waits', async () => {
+  const id = await api.send({ eventType: 'USER_MESSAGE', deliverAt: Date.now() + 3_600_000 });
+  await open(`event?id=${id}`);
+  await shows(/for its delivery time\.$/);
+  await confirm('Cancel event');
+  await shows(/^Cancelled: /);
+  expect((await api.record(id)).status).toBe('cancelled');
+});
+
 it('tries, applies and rolls back a change of routes, and overwrites nobody', async () => {
   const routesNow = async () => (await api.get('/v1/config/routes')).text;
   const before = await routesNow();

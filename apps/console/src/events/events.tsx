@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import type { EventRecord } from '#events';
 import { query } from '../api/client.js';
+import { reloadAll } from '../api/load.js';
 import { withFields } from '../ui/action.js';
 import { Paged } from '../ui/paged.js';
 import { Heading } from '../ui/parts.js';
@@ -25,7 +26,13 @@ export function Events({ page, params }: Place): JSX.Element {
   return (
     <>
       <Heading title={isLive ? 'Live tail' : 'Events'} />
-      <form class="filters" onSubmit={withFields((chosen) => go(page, chosen))}>
+      <form
+        class="filters"
+        onSubmit={withFields((chosen) => {
+          go(page, chosen);
+          reloadAll();
+        })}
+      >
         <label>
           Status
           <select name="status">

@@ -7,7 +7,7 @@ it.each([
   [{ status: 'accepted', timeline: [open('accept', 'x')] }, 'Accepted 4 s ago and stored, but not yet seen to run.'],
   [
     { status: 'running', timeline: [open('queue', 'billing')] },
-    'Queued for 4 s: no host of billing has started it yet.',
+    'Queued for 4 s: no host of billing has reported on it yet.',
   ],
   [
     { status: 'running', timeline: [open('run', 'billing'), open('tool', 'refund')] },
@@ -28,7 +28,7 @@ it.each([
     },
     'Dead: billing failed after 3 attempts, with TIMEOUT: It took too long.',
   ],
-  [{ status: 'dead', error }, 'Dead: it failed, with TIMEOUT: It took too long.'],
+  [{ status: 'dead', error: { ...error, toolId: 'crm' } }, 'Dead: it failed, with TIMEOUT from crm: It took too long.'],
   [{ status: 'unrouted', eventType: 'PING', source: 'shop' }, 'Unrouted: no route matched this PING from shop.'],
 ])('says what state an event is in and why: %#', (record, sentence) => {
   expect(verdictOf({ acceptedAt: 0, runs: [], timeline: [], ...record } as never, 5000).sentence).toBe(sentence);

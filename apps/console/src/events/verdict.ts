@@ -22,7 +22,8 @@ const WAITS: Record<WaitingOn['reason'], (target: string) => string> = {
 };
 
 const stopped = (text: string): string => text.trim().replace(/(?<![.!?。])$/, '.');
-const told = ({ code, message }: NonNullable<EventRecord['error']>): string => stopped(`${code}: ${message}`);
+const told = ({ code, message, toolId }: NonNullable<EventRecord['error']>): string =>
+  stopped(`${code}${toolId ? ` from ${toolId}` : ''}: ${message}`);
 
 /** How long it took, or has taken so far. */
 export function elapsedMs({ acceptedAt, timeline }: EventRecord, nowMs: number): number {
@@ -96,7 +97,7 @@ function underWay({ timeline }: EventRecord, nowMs: number): Verdict {
         advice: 'If this lasts, look at the routers and the backlog.',
       };
     case 'queue':
-      return { sentence: `Queued for ${time}: no host of ${span.name} has started it yet.` };
+      return { sentence: `Queued for ${time}: no host of ${span.name} has reported on it yet.` };
     case 'run':
       return { sentence: `Running: ${span.name} has been on attempt ${span.attempt} for ${time}.` };
     default:

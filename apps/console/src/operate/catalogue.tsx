@@ -96,7 +96,8 @@ function Traffic({ count, of }: { count?: Values; of?: Record<'errors' | 'p50Ms'
       {[count, of?.errors].map((values, index) => (
         <td>
           <div class="row trend">
-            {values ? amount(sum(values)) : '–'} <Sparkline values={rates(values)} colour={index ? 'bad' : 'c0'} />
+            <span>{values ? amount(sum(values)) : '–'}</span>{' '}
+            <Sparkline values={rates(values)} colour={index ? 'bad' : 'c0'} />
           </div>
         </td>
       ))}

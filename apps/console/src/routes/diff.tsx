@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { pretty } from '../api/json.js';
 import type { RoutesDiff } from '../api/types.js';
 import { Badge } from '../ui/parts.js';
-import { lineDiff } from './line-diff.js';
+import { folded, lineDiff } from './line-diff.js';
 
 const TAGS = { ' ': 'span', '-': 'del', '+': 'ins' } as const;
 
@@ -17,7 +17,7 @@ export function Diff({ routes, reordered }: RoutesDiff): JSX.Element {
             <b class="mono">{routeId}</b> <Badge status={change} />
           </p>
           <pre class="diff" tabIndex={0}>
-            {lineDiff(pretty(before), pretty(after)).map(([mark, text]) => {
+            {folded(lineDiff(pretty(before), pretty(after))).map(([mark, text]) => {
               const Tag = TAGS[mark];
               return <Tag>{`${mark} ${text}`}</Tag>;
             })}

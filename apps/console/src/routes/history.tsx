@@ -41,7 +41,7 @@ function Entry({ revision, at, actor, origin, inForce }: Revision & { inForce: I
   return (
     <details class="revision" onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
-        <b>Revision {revision}</b> <span class="muted">{`${moment(at)} · ${actor} · ${origin}`}</span>{' '}
+        <b>Revision {revision}</b> <span class="muted">{[...new Set([moment(at), actor, origin])].join(' · ')}</span>{' '}
         {revision === inForce.revision && <span class="badge good">in force</span>}
       </summary>
       {isOpen && (

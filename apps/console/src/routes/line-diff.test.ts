@@ -1,8 +1,13 @@
 import fc from 'fast-check';
-import { lineDiff } from './line-diff.js';
+import { folded, lineDiff } from './line-diff.js';
 
 it('marks only the lines that changed', () => {
   expect(lineDiff('a\nb\nc', 'a\nx\nc').map((line) => line.join(''))).toEqual([' a', '-b', '+x', ' c']);
+});
+
+it('folds the lines that are far from a change', () => {
+  const lines = folded(lineDiff([...'abcdefghijk'].join('\n'), [...'abcdeXghijk'].join('\n')));
+  expect(lines.map(([, text]) => text).join('')).toBe('…cdefXghi…');
 });
 
 it('holds both texts whole', () => {

@@ -3,6 +3,18 @@ export type Line = [mark: ' ' | '-' | '+', text: string];
 /** Beyond this many pairs of lines, a diff shows all of one text and then all of the other. */
 const MAX_PAIRS = 1_000_000;
 
+const CONTEXT = 3;
+
+/** Puts one ellipsis in place of each stretch of lines that are far from any change. */
+export function folded(lines: Line[]): Line[] {
+  const isNear = lines.map((_line, index) =>
+    lines.slice(Math.max(0, index - CONTEXT), index + CONTEXT + 1).some(([mark]) => mark !== ' '),
+  );
+  return lines.flatMap((line, index): Line[] =>
+    isNear[index] ? [line] : isNear[index - 1] === false ? [] : [[' ', '…']],
+  );
+}
+
 /** Keeps the longest run of lines that both texts have in the same order. */
 export function lineDiff(before: string, after: string): Line[] {
   const [a, b] = [before, after].map((text) => (text ? text.split('\n') : [])) as [string[], string[]];

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useEffect, useId, useRef, useState } from 'preact/hooks';
+import { useEffect, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { reloadAll } from '../api/load.js';
 import { Store, useStore } from '../api/store.js';
 import { Failure, type Parent } from './parts.js';
@@ -81,7 +81,12 @@ interface QuestionProps extends Parent {
 function Question({ text, submit, onClose, onSubmit, children }: QuestionProps): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   const id = useId();
-  useEffect(() => dialog.current?.showModal(), []);
+  useLayoutEffect(() => {
+    const element = dialog.current!;
+    element.showModal();
+    // Closing it, rather than only removing it, gives the focus back.
+    return () => element.close();
+  }, []);
   return (
     <dialog ref={dialog} onClose={onClose} aria-labelledby={id}>
       <form class="stack" onSubmit={withFields(onSubmit)}>
