@@ -53,7 +53,7 @@ export function Tools(): JSX.Element {
   const stats = useStats();
   return (
     <>
-      <Heading title="Tools" note={NOTE} />
+      <Heading title="Tools" note={`${NOTE} The tools of one server share their figures.`} />
       <Loaded from={tools}>
         {({ items }) =>
           items.length === 0 ? (
@@ -77,7 +77,7 @@ export function Tools(): JSX.Element {
                       {type} · {effect}
                     </td>
                     <td>{duration(timeoutMs)}</td>
-                    <Traffic count={stats?.tools[toolId]?.calls} of={stats?.tools[toolId]} />
+                    <Traffic count={stats?.tools[entryId]?.calls} of={stats?.tools[entryId]} />
                     <Pause kind="tools" id={entryId} status={status} />
                   </tr>
                 ),

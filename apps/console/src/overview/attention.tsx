@@ -8,7 +8,7 @@ const EVERY_MS = 10_000;
 const TOOL_TROUBLE = { open: 'has an open breaker', down: 'is down', paused: 'is paused', disabled: 'is disabled' };
 
 /** What needs a person now, each with a link to where it is dealt with. */
-export function Attention({ tools = [] }: { tools?: Tool[] }): JSX.Element {
+export function Attention({ tools }: { tools: Tool[] }): JSX.Element {
   const agents = useGet<Page<Agent>>('agents', EVERY_MS).data?.items ?? [];
   const causes = useGet<Page<Cause>>('dead-letters/causes', EVERY_MS).data?.items ?? [];
   const pending = useGet<Page<unknown>>('confirmations?limit=20', EVERY_MS).data;
@@ -26,8 +26,8 @@ export function Attention({ tools = [] }: { tools?: Tool[] }): JSX.Element {
   }
   for (const { name, status } of agents)
     if (status !== 'up') items.push(['bad', `${name} ${status === 'paused' ? 'is paused' : 'has no host'}`, 'agents']);
-  for (const { toolId, status } of tools)
-    if (status !== 'up') items.push(['bad', `${toolId} ${TOOL_TROUBLE[status]}`, 'tools']);
+  for (const { entryId, status } of tools)
+    if (status !== 'up') items.push(['bad', `${entryId} ${TOOL_TROUBLE[status]}`, 'tools']);
   return (
     <nav class="row attention" aria-label="Needs attention">
       {items.map(([tone, text, page]) => (

@@ -51,7 +51,7 @@ export function Chart({ title, unit, times, series, format }: ChartProps): JSX.E
   const top = ceiling(peak(series.map(({ values }) => peak(values))));
   const pick = (index: number): void => setAt(Math.max(0, Math.min(last, Math.round(index))));
   const read = (values: Values): string => {
-    const value = at === undefined ? peak(values) : values[at];
+    const value = at === undefined ? values.some((one) => one !== null) && peak(values) : values[at];
     return typeof value === 'number' ? format(value) : '–';
   };
   return (

@@ -15,10 +15,12 @@ export function Overview({ params }: Place): JSX.Element {
   const minutes = Object.keys(PERIODS).find((period) => period === params.minutes) ?? '15';
   const stats = useGet<Stats>(`stats?minutes=${minutes}`, 5000);
   const tools = useGet<Page<Tool>>('tools', 5000);
+  // The tools of one server share a breaker.
+  const entries = (items: Tool[] = []): Tool[] => [...new Map(items.map((tool) => [tool.entryId, tool])).values()];
   const tabs = Object.entries(PERIODS).map(([period, name]) => [name, linkTo('overview', { minutes: period })]);
   const breakers = (
     <Card title="Breakers">
-      <Loaded from={tools}>{({ items }) => <Breakers tools={items} />}</Loaded>
+      <Loaded from={tools}>{({ items }) => <Breakers tools={entries(items)} />}</Loaded>
     </Card>
   );
   return (
@@ -26,7 +28,7 @@ export function Overview({ params }: Place): JSX.Element {
       <Heading title="Overview">
         <Tabs label="Period" tabs={tabs} current={PERIODS[minutes]!} />
       </Heading>
-      <Attention tools={tools.data?.items} />
+      <Attention tools={entries(tools.data?.items)} />
       <Loaded from={stats}>
         {(data) => (
           <>
@@ -108,9 +110,9 @@ function Breakers({ tools }: { tools: Tool[] }): JSX.Element {
   const troubledFirst = tools.toSorted((a, b) => Number(a.status === 'up') - Number(b.status === 'up'));
   return (
     <ul class="breakers">
-      {troubledFirst.map(({ toolId, status }) => (
+      {troubledFirst.map(({ entryId, status }) => (
         <li>
-          <span class="mono">{toolId}</span> <Badge status={status === 'up' ? 'closed' : status} />
+          <span class="mono">{entryId}</span> <Badge status={status === 'up' ? 'closed' : status} />
         </li>
       ))}
     </ul>
