@@ -209,6 +209,20 @@ it.each([
   await shows(/^up$/, row);
 });
 
+it('charts the traffic, reads a chart by keyboard, and shows a breaker that has opened', async () => {
+  service.on('/crm.lookup', () => ({ status: 500 }));
+  await api.sendAll(Array.from({ length: 10 }, () => ({ eventType: 'ORDER_PLACED' })));
+  await until('the breaker opens', async () => (await api.get('/v1/tools')).text.includes('"status":"open"'));
+  await open('overview?minutes=5');
+  await shows('crm.lookup has an open breaker');
+  await shows(/^open$/, '[aria-label=Breakers]');
+  await shows(/^[1-9]/, '[aria-label="Events accepted"]');
+  await shows(/support \d/, '[aria-label=Latency]');
+  expect(await page.locator('[aria-label=Latency] .line[d^=M]').count()).toBeGreaterThan(0);
+  await page.locator('[aria-label=Backlog] .plot').press('ArrowLeft');
+  await shows(/waiting · \d\d:\d\d:\d\d/);
+});
+
 it('follows the system into the dark, unless told otherwise', async () => {
   const background = () => page.evaluate('getComputedStyle(document.body).backgroundColor');
   const light = await background();

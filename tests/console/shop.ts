@@ -46,7 +46,7 @@ export const shop = {
   },
   'tools.json': {
     tools: [
-      tool('crm.lookup', { effect: 'read' }),
+      tool('crm.lookup', { effect: 'read', breaker: { openMs: 120_000 } }),
       tool('kb.search', { effect: 'read' }),
       tool('payments.charge'),
       tool('payments.refund', { confirm: true }),
