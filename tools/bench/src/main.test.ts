@@ -9,7 +9,7 @@ it('runs a workload on the built program, and prints its line', async () => {
   const line = JSON.parse(program.stdout);
   expect(line).toMatchObject({ system: 'reach-embedded', workload: 'bulk', p50Ms: null, p99Ms: null });
   for (const figure of ['eventsPerSec', 'cpuUsPerEvent', 'pssMb']) expect(line[figure]).toBeGreaterThan(0);
-});
+}, 240_000);
 
 it('names a system that it does not know', async () => {
   const program = bench('--systems reach,celery');

@@ -1,13 +1,13 @@
 import { sleep } from '#support';
 import { onFreshGround, SERVERS } from './ground.js';
-import { BULK_SIZE, createSourceTopic, httpFeed, kafkaFeed } from './load/feeds.js';
+import { BULK_SIZE, createSourceTopic, httpFeed, kafkaFeed, SOURCE_TOPIC } from './load/feeds.js';
 import { Sender, type Load } from './load/sender.js';
 import type { Sink } from './load/sink.js';
 import { Meter, serverProcesses, type Run } from './meter.js';
 import { profiled } from './profile.js';
 import { mapValues, medianBy, percentile, total, type ByProcess } from './stats.js';
 import { startPeer } from './systems/peers.js';
-import { HTTP_WRITE, Reach } from './systems/reach.js';
+import { HTTP_WRITE, Reach, triggered } from './systems/reach.js';
 import { startRestate } from './systems/restate.js';
 import { isOurs, type Ground, type System, type SystemName, type Workload } from './systems/system.js';
 
@@ -43,7 +43,14 @@ export interface Result {
 }
 
 function start(name: SystemName, ground: Ground, workload: Workload): Promise<System> {
-  if (isOurs(name)) return Reach.start(name, ground, { tool: workload === 'tool' ? HTTP_WRITE : undefined });
+  const brokers = ground.infra.env.REACH_KAFKA_BROKERS?.split(',');
+  const setups = {
+    route: {},
+    bulk: {},
+    tool: { tool: HTTP_WRITE },
+    source: triggered({ type: 'kafka', topic: SOURCE_TOPIC, brokers }),
+  };
+  if (isOurs(name)) return Reach.start(name, ground, setups[workload]);
   return name === 'restate' ? startRestate(ground, workload) : startPeer(name, ground, workload);
 }
 

@@ -28,6 +28,13 @@ export function routeTo(agent: string, eventType = EVENT_TYPE): object {
   return { routeId: eventType, matchWhen: { eventType }, targets: [{ agent }] };
 }
 
+/** One trigger, called `trigger`, whose signals are the standard events. */
+export function triggered(trigger: object): Setup {
+  return {
+    settings: { triggers: [{ triggerId: 'trigger', eventType: EVENT_TYPE, bizKey: '${payload.bizKey}', ...trigger }] },
+  };
+}
+
 export function projectOf({ agents = ['agent'], behaviour, routes, tool, settings = {}, files }: Setup): Files {
   const args = JSON.stringify([agents, { calls: tool !== undefined, ...behaviour }]);
   return {

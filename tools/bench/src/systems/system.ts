@@ -6,8 +6,8 @@ export const OURS = ['reach', 'reach-embedded'] as const;
 export const SYSTEMS = [...OURS, 'pg-boss', 'bullmq', 'restate', 'dbos'] as const;
 export type SystemName = (typeof SYSTEMS)[number];
 
-export const WORKLOADS = ['route', 'tool', 'bulk'] as const;
-export type Workload = (typeof WORKLOADS)[number] | 'source';
+export const WORKLOADS = ['route', 'tool', 'bulk', 'source'] as const;
+export type Workload = (typeof WORKLOADS)[number];
 
 export const isOurs = (name: SystemName): boolean => (OURS as readonly string[]).includes(name);
 

@@ -12,8 +12,9 @@ import { DOORS } from './doors.js';
 import { SHAPES } from './shapes.js';
 import { STORES } from './stores.js';
 import { TOOLS } from './tools.js';
+import { TRIGGERS } from './triggers.js';
 
-export const CASES: Record<string, Case> = { ...SHAPES, ...TOOLS, ...STORES, ...DOORS };
+export const CASES: Record<string, Case> = { ...SHAPES, ...TOOLS, ...STORES, ...DOORS, ...TRIGGERS };
 
 const MAX_WARM_UP_EVENTS = 50_000;
 

@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { promisify } from 'node:util';
-import pg from 'pg';
 import { HTTP_WRITE, type Setup } from '../systems/reach.js';
 import { tenfold, type Case } from './case.js';
+import { shopWith } from './shop.js';
 
 const PROTO = `syntax = "proto3";
 service Orders { rpc Place(Order) returns (Order); }
@@ -46,12 +46,7 @@ export const TOOLS: Record<string, Case> = {
     }),
     load: undefined,
     needs: { postgres: true },
-    async serve({ infra }) {
-      const client = new pg.Client(infra.env.REACH_DATABASE_URL);
-      await client.connect();
-      await client.query('CREATE TABLE orders (key text PRIMARY KEY)').finally(() => client.end());
-      return { SHOP_DSN: infra.env.REACH_DATABASE_URL };
-    },
+    serve: (ground) => shopWith(ground, 'orders (key text PRIMARY KEY)'),
   },
   grpc: {
     ...calling(2000, {
