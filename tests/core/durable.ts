@@ -53,6 +53,33 @@ export function durableSuite(f: Fixture) {
     expect((await f.api.ended(id)).runs[0].output).toEqual([9, null]);
   });
 
+  it('sees an awaited event that is still queued for its own agent', async () => {
+    const release = f.hold('busy');
+    await f.api.send({ eventType: 'narrow', payload: { id: 'busy' } });
+    await f.reached('busy');
+    const id = await f.api.send(script('wait', {}, { correlationId: 'behind' }));
+    await waiting(id);
+    await f.api.run({ eventType: 'stages' });
+    await f.api.send(paid(5, { correlationId: 'behind', source: 'busy' }));
+    expect((await f.api.ended(id)).runs[0].output).toEqual([5, null]);
+    release();
+  });
+
+  it('replays a parent together with its dead sub-agent', async () => {
+    f.failOn('pair spawned', undefined, { retryable: false });
+    const { eventId } = await f.api.run(script('depend', { id: 'pair' }, { correlationId: 'pair' }));
+    f.on('pair spawned', () => undefined);
+    const release = f.hold('pair');
+    expect((await f.api.post('/v1/dead-letters/replay', { correlationId: 'pair' })).body.total).toBe(2);
+    await until(
+      'the sub-agent',
+      async () => (await f.api.list('/v1/events?correlationId=pair&status=succeeded')).length === 1,
+    );
+    release();
+    await f.api.recordWhen(eventId, ({ status }) => status === 'succeeded');
+    expect(f.hits('pair spawned')).toHaveLength(2);
+  });
+
   it('answers a wait that times out with null, and refuses one with nothing to match within', async () => {
     expect((await f.api.run(script('wait', { timeoutMs: 50 }, { correlationId: 'silent' }))).runs[0].output).toEqual([
       null,

@@ -38,6 +38,8 @@ const routes = [
   route('spanning', ['first'], { matchWhen: { eventType: ['span.a', 'span.b'] }, deduplicate: { scope: 'route' } }),
   route('undeduplicated', ['writer'], { deduplicate: { enabled: false } }),
   route('brief', ['writer'], { deduplicate: { ttlSec: 1 } }),
+  route('brief-narrow', ['narrow'], { deduplicate: { ttlSec: 1 } }),
+  route('queued-payment', ['narrow'], { matchWhen: { eventType: 'PAID', source: 'busy' } }),
   route('elsewhere', ['elsewhere']),
   route('impatient', ['absent'], { budget: { maxWaitMs: 200 } }),
   route('L0', ['first'], { level: 'L0', ...quick }),

@@ -110,6 +110,27 @@ export function routingSuite(f: Fixture) {
     expect(f.hits('brief', '/write')).toHaveLength(2);
   });
 
+  it('keeps a window open while its event is only queued, or waits for a person, and no longer', async () => {
+    const release = f.hold('ahead');
+    await f.api.send({ eventType: 'narrow', payload: { id: 'ahead' } });
+    await f.reached('ahead');
+    f.service.on('/write', (_hit, response) => void response.destroy());
+    const events = [
+      { eventType: 'brief-narrow', bizKey: 'queued' },
+      { eventType: 'brief', bizKey: 'manual', payload: { id: 'manual' } },
+    ];
+    const ids = await f.api.sendAll(events);
+    const { acceptedAt } = await f.api.ended(ids[1]);
+    f.service.on('/write', undefined);
+    await until('the windows to pass', () => Date.now() > acceptedAt + 1000);
+    for (const [n, event] of events.entries()) expect((await f.api.run(event)).duplicateOf).toBe(ids[n]);
+
+    release();
+    await f.api.post('/v1/dead-letters/resolve', { eventIds: [ids[1]], outcome: 'happened' });
+    for (const id of ids) await f.api.recordWhen(id, ({ status }) => status === 'succeeded');
+    for (const event of events) expect((await f.api.run(event)).status).toBe('succeeded');
+  });
+
   it('gives a parent that runs three times one child', async () => {
     const parent = await f.api.run({
       eventType: 'scripted',

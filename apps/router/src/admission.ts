@@ -6,6 +6,7 @@ import { Batcher } from '#support';
 import { Carrier, SLICE } from './carrier.js';
 import { Claims } from './claims.js';
 import { Routes } from './routes.js';
+import { Watched } from './watched.js';
 
 /** Takes events from the log: matches routes, drops duplicates and sets each flow going. */
 @Injectable()
@@ -20,6 +21,7 @@ export class Admission {
     private readonly routes: Routes,
     private readonly claims: Claims,
     private readonly carrier: Carrier,
+    private readonly watched: Watched,
   ) {}
 
   async admit(deliveries: Delivery[]): Promise<void> {
@@ -35,14 +37,17 @@ export class Admission {
       const plan = (): Flow => planFlow(accepted, routes, nowMs, payload);
       return { flow: plan(), plan, payload, delivery };
     });
-    const losses = await this.claims.take(arrivals);
+    const [losses, watched] = await Promise.all([
+      this.claims.take(arrivals),
+      this.watched.among(arrivals.map(({ flow }) => flow.event)),
+    ]);
 
     this.platform.counts.accepted += arrivals.length;
     const work = this.carrier.begin();
     arrivals.forEach(({ flow, plan, payload }, index) => {
       const loss = losses[index];
       if (loss) work.refuse({ flow, payload }, loss);
-      else work.start({ flow, payload }, plan);
+      else work.start({ flow, payload }, plan, watched?.[index] ?? false);
     });
     const finished = work.finish(arrivals.map(({ delivery }) => delivery));
     // Its failure is reported by `admit`, which may first be waiting for another slice.

@@ -75,9 +75,9 @@ class CarrierBatch {
   constructor(private readonly carrier: Carrier) {}
 
   /** `plan` gives the flow afresh, as the ledger must get it untouched. */
-  start(snapshot: Snapshot, plan: () => Flow): void {
+  start(snapshot: Snapshot, plan: () => Flow, isWatched: boolean): void {
     const { flow, payload } = snapshot;
-    if (!startsInLedger(flow) && this.move(snapshot, ADMIT)) return;
+    if (!isWatched && !startsInLedger(flow) && this.move(snapshot, ADMIT)) return;
     const encoded = encodeSnapshot({ flow: plan(), payload });
     this.live.push(...liveEntries(flow, encoded));
     this.park({ id: flow.id, input: ADMIT, snapshot: encoded }, flow.event.orderKey ?? flow.plans[0]?.debounce?.key);

@@ -1,11 +1,11 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
 import type { Delivery } from '#bus';
-import { hasEnded, timeOfId, type Status } from '#events';
+import { timeOfId } from '#events';
 import { windowEndOf, type Flow } from '#flows';
-import { decodeClaimant, encodeClaimant, judgeClaim } from '#idempotency';
-import { Ledger, storedClaims, type StoredClaim } from '#ledger';
-import { Platform } from '#platform';
+import { decodeClaimant, encodeClaimant, judgeClaim, type Claimant } from '#idempotency';
+import { DAY_MS, Ledger, progressOf, storedClaims, type StoredClaim } from '#ledger';
+import { HOT, Platform } from '#platform';
 import type { Claim } from '#state';
 import { within } from '#support';
 
@@ -15,10 +15,20 @@ export interface Loss {
   of: string;
 }
 
-const WARM = { key: 'claims-warm', value: '1', ttlMs: 365 * 86_400_000 };
+interface Bid {
+  claimant: Claimant;
+  claim: Claim;
+  /** Whoever holds the key instead. */
+  holder?: Claimant;
+}
+
+const WARM = { key: 'claims-warm', value: '1', ttlMs: 365 * DAY_MS };
 const PAGE = 5000;
 /** Routing waits this long for the newest claims; the older ones follow while it goes on. */
 const WARM_WAIT_MS = 2000;
+/** For this long after its window, a claim is not taken over without asking whether its event has ended. */
+const LINGER_MS = 30 * DAY_MS;
+const LEDGER_WAIT_MS = 2000;
 
 /** The fast layer of idempotency: a cache of who holds each business key. The journal is the exact one. */
 @Injectable()
@@ -36,35 +46,26 @@ export class Claims implements OnModuleInit {
   }
 
   async take(arrivals: readonly { flow: Flow; delivery: Delivery }[]): Promise<(Loss | undefined)[]> {
-    const claimants = arrivals.map(({ flow, delivery }) => ({
-      id: flow.id,
-      eventId: flow.event.eventId,
-      position: delivery.position,
-    }));
-    const claims = arrivals.flatMap(({ flow }, index) =>
-      flow.claim ? [claimOf(flow, encodeClaimant(claimants[index]!))] : [],
-    );
+    const bids = arrivals.map(({ flow, delivery }) => (flow.claim ? bidOf(flow, delivery.position) : undefined));
+    const placed = bids.filter((bid) => bid !== undefined);
     await this.warmEnough;
-    const holders = claims.length > 0 ? await this.platform.hot.claim(claims) : [];
-    let next = 0;
-    return arrivals.map(({ flow }, index) => {
-      const held = flow.claim && holders[next++];
-      if (!held) return undefined;
-      const holder = decodeClaimant(held);
-      const kind = judgeClaim(claimants[index]!, holder);
-      return kind === 'own' ? undefined : { kind, of: holder.eventId };
+    await this.place(placed, LINGER_MS);
+    const late = placed.filter(({ holder, claim }) => holder && holder.untilMs <= claim.atMs);
+    if (late.length > 0) {
+      const winners = placed.flatMap(({ holder, claimant }) => (holder ? [] : claimant.id));
+      const unfinished = await this.unfinished(
+        late.map(({ holder }) => holder!.id),
+        winners,
+      );
+      await this.place(
+        late.filter(({ holder }) => !unfinished.has(holder!.id)),
+        0,
+      );
+    }
+    return bids.map((bid) => {
+      const kind = bid?.holder ? judgeClaim(bid.claimant, bid.holder) : 'own';
+      return kind === 'own' ? undefined : { kind, of: bid!.holder!.eventId };
     });
-  }
-
-  /** A window never ends before its event does: a claim is open-ended from when its flow is parked until it ends. */
-  follow(flows: readonly Flow[]): Promise<void> {
-    const claims = flows
-      .filter(({ claim, generation }) => claim !== undefined && !generation)
-      .map((flow) => ({
-        ...claimOf(flow, encodeClaimant({ id: flow.id, eventId: flow.event.eventId, position: '' })),
-        untilMs: untilOf(flow.status, windowEndOf(flow)),
-      }));
-    return this.platform.hot.reclaim(claims);
   }
 
   /** An embedded restart and a flushed Redis look the same: the mark is gone, so the claims are too. */
@@ -78,15 +79,40 @@ export class Claims implements OnModuleInit {
     this.warmEnough = within(WARM_WAIT_MS, warmed).catch(() => undefined);
   }
 
+  private async place(bids: Bid[], earlierByMs: number): Promise<void> {
+    const claims = bids.map(({ claim: { key, holder, atMs, untilMs } }) => ({
+      key,
+      holder,
+      atMs: atMs - earlierByMs,
+      untilMs,
+    }));
+    const holders = await this.platform.hot.claim(claims);
+    bids.forEach(
+      (bid, index) => (bid.holder = holders[index] === undefined ? undefined : decodeClaimant(holders[index])),
+    );
+  }
+
+  /** A window never ends before its event does. While the ledger cannot say, the journal is left to decide. */
+  private async unfinished(ids: string[], justAdmitted: string[]): Promise<Set<string>> {
+    const live = await this.platform.hot.get(ids.map(HOT.live));
+    const { db } = this.ledger;
+    const stored = db.available ? await within(LEDGER_WAIT_MS, progressOf(db, ids)).catch(() => undefined) : undefined;
+    const isOnBus = (index: number): boolean => live[index] !== undefined && stored !== undefined;
+    return new Set([
+      ...justAdmitted,
+      ...ids.filter((id, index) => (stored?.has(id) ? stored.get(id) === 'unfinished' : isOnBus(index))),
+    ]);
+  }
+
   private async warm(): Promise<void> {
     const { hot, settings, closing } = this.platform;
     for (const table of ['flows', 'history'] as const) {
       let beforeId = '~';
       for (let read = 0; read < settings.maxClaims && !closing.aborted; read += PAGE) {
         const page = await storedClaims(this.ledger.db, table, beforeId, PAGE);
-        const lasting = page.map(restored).filter(({ untilMs }) => untilMs > Date.now());
-        await hot.claim(lasting);
-        if (page.length < PAGE || (table === 'history' && lasting.length === 0)) break;
+        const lasting = page.filter(({ untilMs }) => table === 'flows' || untilMs > Date.now());
+        await hot.claim(lasting.map(restored));
+        if (page.length < PAGE || lasting.length === 0) break;
         beforeId = page.at(-1)!.id;
       }
     }
@@ -94,21 +120,22 @@ export class Claims implements OnModuleInit {
   }
 }
 
-function claimOf(flow: Flow, holder: string): Claim {
-  return { key: flow.claim!, holder, atMs: flow.windowFrom ?? timeOfId(flow.id), untilMs: windowEndOf(flow) };
+function bidOf(flow: Flow, position: string): Bid {
+  const untilMs = windowEndOf(flow);
+  const claimant = { id: flow.id, eventId: flow.event.eventId, position, untilMs };
+  return {
+    claimant,
+    claim: { key: flow.claim!, holder: encodeClaimant(claimant), atMs: flow.windowFrom ?? timeOfId(flow.id), untilMs },
+  };
 }
 
-function untilOf(status: Status, windowEndMs: number): number {
-  return hasEnded(status) && status !== 'manual' ? windowEndMs : 2 ** 48;
-}
-
-function restored({ id, claim, untilMs, status, flow }: StoredClaim): Claim {
+function restored({ id, claim, untilMs, flow }: StoredClaim): Claim {
   const eventId = flow ? (JSON.parse(flow) as Flow).event.eventId : id;
-  // At time 0 it yields to any claim that is already there.
+  // So early that it yields to any claim that is already there.
   return {
     key: claim,
-    holder: encodeClaimant({ id, eventId, position: '' }),
-    atMs: 0,
-    untilMs: untilOf(status, untilMs),
+    holder: encodeClaimant({ id, eventId, position: '', untilMs }),
+    atMs: timeOfId(id) - LINGER_MS,
+    untilMs,
   };
 }

@@ -19,6 +19,7 @@ import { RouterController } from './router.controller.js';
 import { Routes } from './routes.js';
 import { StatsController } from './stats.controller.js';
 import { Timers } from './timers.js';
+import { Watched } from './watched.js';
 
 @Module({
   imports: [ScheduleModule.forRoot()],
@@ -37,6 +38,7 @@ import { Timers } from './timers.js';
     Routes,
     Timers,
     Transitions,
+    Watched,
   ],
 })
 class RouterModule {}

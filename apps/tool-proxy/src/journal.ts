@@ -49,6 +49,10 @@ export class Journal {
     private readonly ledger: Ledger,
   ) {}
 
+  get available(): boolean {
+    return this.ledger.db.available;
+  }
+
   async begin(entry: Entry): Promise<Ruling> {
     // A failure here may have committed; the full check then finds this very intent and carries on.
     if (mayBeFirst(entry) && (await this.firstWrites.add(entry).catch(() => false))) return SEND;

@@ -126,6 +126,8 @@ export class ToolCalls {
     if (repeated) return failure(repeated);
     if (this.gates.isPaused(gate)) return { reply: { kind: 'paused', gate } };
     if (state.open) return failure(this.breakers.refusal(tool), { gate });
+    // A write that waited here for the ledger would keep its run's slot from the agent's other events.
+    if (tool.effect === 'write' && !this.writes.canJournal) return { reply: { kind: 'later', ms: 500 } };
 
     const permit = await this.limits.enter(tool.config, withdrawal);
     if ('laterMs' in permit) return { reply: { kind: 'later', ms: permit.laterMs } };

@@ -33,6 +33,10 @@ export class Writes {
     private readonly tools: Tools,
   ) {}
 
+  get canJournal(): boolean {
+    return this.journal.available;
+  }
+
   async perform(call: CheckedCall, send: Sending): Promise<Answered> {
     const { withdrawal } = call;
     while (!withdrawal.withdrawn) {

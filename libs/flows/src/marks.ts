@@ -1,4 +1,4 @@
-import { hasEnded } from '#events';
+import { hasEnded, type EventHead } from '#events';
 import { digest } from '#json';
 import { isOpen, openDebounces, type Flow, type Run } from './flow.js';
 
@@ -42,6 +42,13 @@ export const MARK = {
 
 export function watchMark(by: 'correlationId' | 'bizKey', value: string): string {
   return `${MARK.watch}${by} ${indexKey(value)}`;
+}
+
+/** The marks of the flows that may be waiting for this event. */
+export function watchMarksOf(event: EventHead): string[] {
+  return (['correlationId', 'bizKey'] as const).flatMap((by) =>
+    event[by] === undefined ? [] : watchMark(by, event[by]),
+  );
 }
 
 /** The names under which a parked flow can be found by whatever should wake it. */

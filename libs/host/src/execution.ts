@@ -30,7 +30,7 @@ import { Asks } from './asks/asks.js';
 import type { Agent, Host } from './host.js';
 import { resultOf } from './result.js';
 import type { JobOwner, RunningJob } from './runner.js';
-import { screen } from './screen.js';
+import { mayHideUnknownWrite, screen } from './screen.js';
 
 /** A run still going after this takes a lease, which frees its offset. The lease is renewed as it makes progress. */
 const LEASE_AFTER_MS = 1000;
@@ -59,6 +59,8 @@ export class Execution implements JobOwner {
   private startedAt = Date.now();
   private renewAt = performance.now() + LEASE_AFTER_MS;
   private leases = 0;
+  /** The ledger has dispatched this run, in this task or in a twin of it, and waits to hear of it. */
+  private parked: boolean;
   private leasedAt = 0;
   private job: RunningJob | undefined;
   private asks: Asks | undefined;
@@ -74,6 +76,7 @@ export class Execution implements JobOwner {
   ) {
     this.run = task.flow.runs[task.run]!;
     this.deliveries = [delivery];
+    this.parked = task.flow.parked === true;
     this.mayHavePast = this.run.epoch > 1 || delivery.redelivered;
   }
 
@@ -124,7 +127,8 @@ export class Execution implements JobOwner {
   }
 
   /** The bus delivered the same task again. */
-  adopt(delivery: Delivery): void {
+  adopt(delivery: Delivery, { flow }: Task): void {
+    this.parked ||= flow.parked === true;
     if (this.offsetFreed) delivery.ack();
     else this.deliveries.push(delivery);
   }
@@ -176,9 +180,14 @@ export class Execution implements JobOwner {
   /** Stops the executor, and reports once the calls under way have been seen through, since one may change the result. */
   stop(result: Result, reason: ReachError): void {
     if (this.state !== 'running') return;
-    this.state = 'ending';
     this.job?.abort(reason);
     this.clock.pause(performance.now());
+    this.conclude(result);
+  }
+
+  private conclude(result: Result): void {
+    this.state = 'ending';
+    if (result.kind !== 'held' && mayHideUnknownWrite(this)) this.asks ??= new Asks(this);
     if (!this.asks) return this.report(result);
     this.host.platform.inBackground(
       'end a run',
@@ -197,7 +206,10 @@ export class Execution implements JobOwner {
 
   /** Another execution speaks for the run, or has ended it. A report would only set one more copy going. */
   fenced(): void {
-    this.abandon(this.leases > 0 ? { kind: 'released' } : undefined, TAKEN_AWAY);
+    this.abandon(
+      this.leases > 0 || this.parked !== !!this.task.flow.parked ? { kind: 'released' } : undefined,
+      TAKEN_AWAY,
+    );
   }
 
   private abandon(result: Result | undefined, reason: ReachError): void {
@@ -213,7 +225,7 @@ export class Execution implements JobOwner {
     if (host.cancelled.size > 0 && !task.flow.generation && this.family.some((id) => host.cancelled.has(id)))
       return this.cancel();
     const refusal = screen(host, this.agent, task, this.startedAt);
-    if (refusal) return this.report(refusal);
+    if (refusal) return this.conclude(refusal);
     const perSec = host.platform.settings.agents[this.run.agent]?.rateLimitPerSec;
     if (perSec === undefined) this.takeUp();
     else void this.awaitTurn(perSec);
@@ -276,7 +288,7 @@ export class Execution implements JobOwner {
     };
     const { flow, snapshot } = this.task;
     const sent = platform.send(
-      toLedger({ id: flow.id, input, snapshot: flow.parked || this.leases > 0 ? undefined : snapshot }),
+      toLedger({ id: flow.id, input, snapshot: this.parked || this.leases > 0 ? undefined : snapshot }),
     );
     this.renewAt = nowMs + (ask ? Math.min(LEASE_AFTER_MS * 2 ** (this.leases + 1), RENEW_MS) : RENEW_MS);
     this.leasedAt = nowMs;
@@ -315,7 +327,7 @@ export class Execution implements JobOwner {
     this.asks?.account(input);
     if (this.job || result.kind === 'failed')
       platform.counts.agent(this.agent.info.name).add(input.runMs, result.kind === 'failed');
-    if (flow.parked || this.leases > 0) return platform.send(toLedger({ id: flow.id, input }));
+    if (this.parked || this.leases > 0) return platform.send(toLedger({ id: flow.id, input }));
     return platform.bus.publish(TOPICS.outcomes, encodeInput({ id: flow.id, input, snapshot }));
   }
 

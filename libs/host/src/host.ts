@@ -164,7 +164,7 @@ export class Host {
     const name = nameOfDispatch(task.flow.id, task.run, task.flow.runs[task.run]!.epoch);
     const twin = this.executions.get(name);
     if (twin) {
-      twin.adopt(delivery);
+      twin.adopt(delivery, task);
       return false;
     }
     const execution = new Execution(this, agent, task, delivery, name);

@@ -13,7 +13,9 @@ export interface ToolFailure {
 
 /** What an executor's ending means for its run. */
 export function resultOf(ending: Ending, lastFailure: ToolFailure | undefined, maxOutputBytes: number): Result {
-  if (ending.kind === 'failed') return failed(ending.error);
+  // An executor that throws on a failed call should still leave the tool alone for as long as it asked.
+  if (ending.kind === 'failed')
+    return failed({ retryAfterMs: lastFailure?.latest ? lastFailure.error.retryAfterMs : undefined, ...ending.error });
   const { success, output, error } = ending;
   if (success) {
     if (output === undefined || !isLargerThan(output, maxOutputBytes)) return { kind: 'succeeded', output };

@@ -1,6 +1,8 @@
 import { budgetExceeded, maxWaitOf } from '#budgets';
+import { toolEffect } from '#config';
 import { permanent, retryable } from '#events';
 import { gateOf, termsOf, waitLimitAt, type Result, type Task } from '#flows';
+import type { Execution } from './execution.js';
 import type { Agent, Host } from './host.js';
 
 /** The result of a task that should not start at all, if it is one. */
@@ -48,4 +50,16 @@ export function whenToolDown(
   if (whenToolDown === 'skip')
     return { kind: 'skipped', error: retryable('CIRCUIT_OPEN', `Skipped while ${gate} is down.`) };
   return whenToolDown === 'hold' ? { kind: 'held', gate } : undefined;
+}
+
+/**
+ * An earlier execution may have left a write whose outcome only a person can settle, so the journal must be asked even
+ * if this one calls nothing. A backlog that merely changed hosts is asked about only for tools that the agent declares.
+ */
+export function mayHideUnknownWrite({ mayHavePast, run, agent, host }: Execution): boolean {
+  if (!mayHavePast) return false;
+  const atRisk = host.platform.project.tools.filter(
+    (tool) => toolEffect(tool) === 'write' && tool.idempotency === undefined,
+  );
+  return atRisk.some(({ toolId }) => run.epoch > 1 || agent.toolGates.includes(gateOf('tool', toolId)));
 }

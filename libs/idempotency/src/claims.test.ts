@@ -1,13 +1,13 @@
 import { claimKeyOf, decodeClaimant, encodeClaimant, judgeClaim } from './claims.js';
 
 describe('claims', () => {
-  const mine = { id: 'a', eventId: 'an id\n', position: '0:1' };
+  const mine = { id: 'a', eventId: 'an id\n', position: '0:1', untilMs: 1 };
 
   it.each([
     [mine, 'own'],
     [{ ...mine, position: '0:2' }, 'resent'],
     [{ ...mine, id: 'b' }, 'resent'],
-    [{ id: 'b', eventId: 'b', position: '0:1' }, 'duplicate'],
+    [{ id: 'b', eventId: 'b', position: '0:1', untilMs: 1 }, 'duplicate'],
   ])('judge a holder of %j as %s', (holder, verdict) => {
     expect(judgeClaim(mine, decodeClaimant(encodeClaimant(holder)))).toBe(verdict);
   });

@@ -22,15 +22,22 @@ export interface Claimant {
   eventId: string;
   /** Where in the log it was read. Empty for a claim restored from the ledger. */
   position: string;
+  /** When its window ends, unless it is unfinished then. */
+  untilMs: number;
 }
 
-export function encodeClaimant({ id, eventId, position }: Claimant): string {
-  return eventId === id ? `${id} ${position}` : `${id} ${position} ${JSON.stringify(eventId)}`;
+export function encodeClaimant({ id, eventId, position, untilMs }: Claimant): string {
+  return `${id} ${position} ${untilMs}${eventId === id ? '' : ` ${JSON.stringify(eventId)}`}`;
 }
 
 export function decodeClaimant(holder: string): Claimant {
-  const [id = '', position = '', ...rest] = holder.split(' ');
-  return { id, position, eventId: rest.length > 0 ? (JSON.parse(rest.join(' ')) as string) : id };
+  const [id = '', position = '', untilMs, ...rest] = holder.split(' ');
+  return {
+    id,
+    position,
+    untilMs: Number(untilMs),
+    eventId: rest.length > 0 ? (JSON.parse(rest.join(' ')) as string) : id,
+  };
 }
 
 /**

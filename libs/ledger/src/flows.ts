@@ -63,10 +63,11 @@ export async function deleteFlows(sql: Sql, ids: readonly string[]): Promise<voi
   if (ids.length > 0) await sql.query(`DELETE FROM flows WHERE id = ANY($1)`, [ids]);
 }
 
-/** Locks the flows whose time has come and that no other router is working on, earliest first. */
+/** Locks the flows whose time has come, earliest first. One router does so at a time, or delayed events could change places. */
 export async function lockDueFlows(sql: Sql, limit: number): Promise<string[]> {
   const rows = await sql.query<{ id: string }>(
-    `SELECT id FROM flows WHERE wake_at <= (SELECT ${NOW_MS}) ORDER BY wake_at LIMIT $1 FOR UPDATE SKIP LOCKED`,
+    `SELECT id FROM flows WHERE wake_at <= (SELECT ${NOW_MS}) AND (SELECT pg_try_advisory_xact_lock('flows'::regclass::oid::bigint))
+     ORDER BY wake_at, id LIMIT $1 FOR UPDATE SKIP LOCKED`,
     [limit],
   );
   return rows.map(({ id }) => id);

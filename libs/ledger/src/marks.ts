@@ -1,4 +1,4 @@
-import { MARK, watchMark, type Snapshot } from '#flows';
+import { MARK, watchMarksOf, type Snapshot } from '#flows';
 import type { Sql } from '#state';
 import { lockNames, rowsOf } from './sql.js';
 
@@ -54,14 +54,8 @@ export async function markedNames(sql: Sql, prefix: string): Promise<string[]> {
  * event after its own commit too, so one of the two always sees the other.
  */
 export async function wakeWatchers(sql: Sql, stored: () => readonly Snapshot[]): Promise<boolean> {
-  const watching = await sql.query(`SELECT FROM marks WHERE mark >= $1 AND mark < $2 ORDER BY mark LIMIT 1`, [
-    MARK.watch,
-    afterAll(MARK.watch),
-  ]);
-  if (watching.length === 0) return false;
-  const marks = stored().flatMap(({ flow: { event } }) =>
-    (['correlationId', 'bizKey'] as const).flatMap((by) => (event[by] === undefined ? [] : [watchMark(by, event[by])])),
-  );
+  if (!(await anyWatching(sql))) return false;
+  const marks = stored().flatMap(({ flow }) => watchMarksOf(flow.event));
   const woken = await sql.query(
     `UPDATE flows SET wake_at = 0 WHERE id IN (
        SELECT id FROM flows WHERE id IN (SELECT event_id FROM marks WHERE mark = ANY($1)) ORDER BY id FOR UPDATE
@@ -85,4 +79,14 @@ export async function lockMarks(sql: Sql, marks: readonly string[]): Promise<str
   return (
     await sql.query<{ id: string }>(`SELECT DISTINCT event_id AS id FROM marks WHERE mark = ANY($1)`, [marks])
   ).map(({ id }) => id);
+}
+
+export async function anyWatching(sql: Sql): Promise<boolean> {
+  const first = `SELECT FROM marks WHERE mark >= $1 AND mark < $2 ORDER BY mark LIMIT 1`;
+  return (await sql.query(first, [MARK.watch, afterAll(MARK.watch)])).length > 0;
+}
+
+export async function marksAmong(sql: Sql, marks: readonly string[]): Promise<Set<string>> {
+  const rows = await sql.query<{ mark: string }>(`SELECT DISTINCT mark FROM marks WHERE mark = ANY($1)`, [marks]);
+  return new Set(rows.map(({ mark }) => mark));
 }

@@ -92,7 +92,6 @@ export interface StoredClaim {
   id: string;
   claim: string;
   untilMs: number;
-  status: Status;
   /** Set where the sender gave the id. */
   flow: string | null;
 }
@@ -105,8 +104,20 @@ export function storedClaims(
   limit: number,
 ): Promise<StoredClaim[]> {
   return sql.query<StoredClaim>(
-    `SELECT id, claim, claim_until AS "untilMs", status, CASE WHEN alias IS NOT NULL THEN flow END AS flow FROM ${table}
+    `SELECT id, claim, claim_until AS "untilMs", CASE WHEN alias IS NOT NULL THEN flow END AS flow FROM ${table}
      WHERE id < $1 AND claim IS NOT NULL AND status <> 'duplicate' ORDER BY id DESC LIMIT $2`,
     [beforeId, limit],
   );
+}
+
+/** For each of these events that the ledger has. One that waits for a person is unfinished. */
+export async function progressOf(sql: Sql, ids: readonly string[]): Promise<Map<string, 'unfinished' | 'finished'>> {
+  const rows = await sql.query<{ id: string; unfinished: boolean }>(
+    `SELECT id, bool_or(unfinished) AS unfinished FROM (
+       SELECT id, status IN ('running', 'waiting', 'manual') AS unfinished FROM flows WHERE id = ANY($1)
+       UNION ALL SELECT id, false FROM history WHERE id = ANY($1)
+     ) found GROUP BY id`,
+    [ids],
+  );
+  return new Map(rows.map(({ id, unfinished }) => [id, unfinished ? 'unfinished' : 'finished']));
 }

@@ -1,8 +1,9 @@
-import { hasEnded } from '#events';
+import { hasEnded, timeOfId } from '#events';
 import { isDeadLetter, MARK, marksOf, messagesFor, toLedger, wakeAtOf, type Flow, type Snapshot } from '#flows';
 import {
   archive,
   changeMarks,
+  DAY_MS,
   deleteFlows,
   insertFlows,
   markedFlows,
@@ -15,11 +16,11 @@ import type { Entry } from './entry.js';
 import type { TransactionContext } from './transaction.js';
 
 export interface Saved {
-  /** Flows that the ledger did not have before. */
+  /** Flows that inputs brought along, also if an earlier try had already stored them. */
   arrived: Snapshot[];
   ended: Flow[];
-  /** Flows that arrived or ended. */
-  changed: Flow[];
+  /** A run has begun to wait for an event. */
+  watches: boolean;
   /** Flows that ended or began to wait. */
   halted: Snapshot[];
   wakeInMs: number;
@@ -28,6 +29,13 @@ export interface Saved {
 /** A cancelled flow keeps its row, which fences any copy of it that is still on the bus. */
 const staysParked = (flow: Flow): boolean =>
   !hasEnded(flow.status) || isDeadLetter(flow) || flow.status === 'cancelled';
+
+/** History goes by the day of acceptance, so a flow that ended long after that keeps its row for the time instead. */
+function lateEndingKeptUntil(flow: Flow, retentionMs: number, nowMs: number): number | undefined {
+  if (staysParked(flow) || nowMs - timeOfId(flow.id) < retentionMs / 2) return undefined;
+  const keptUntil = Math.max(...flow.timeline.map(({ endedAt }) => endedAt ?? 0)) + retentionMs;
+  return keptUntil > nowMs ? keptUntil : undefined;
+}
 
 const hasJustEnded = ({ flow, before }: Entry): boolean =>
   hasEnded(flow.status) && (flow.status !== before?.status || flow.generation !== before.generation);
@@ -45,13 +53,14 @@ export async function save(context: TransactionContext, entries: readonly Entry[
     const { flow, payload, before, step } = entry;
     const { id } = flow;
     const marks = marksOf(flow);
+    const keptUntil = lateEndingKeptUntil(flow, context.settings.retentionDays * DAY_MS, nowMs);
     const added = [...marks].filter((mark) => !before?.marks.has(mark));
     addedMarks.push(...added.map((mark) => ({ mark, id })));
     for (const mark of before?.marks ?? []) if (!marks.has(mark)) removedMarks.push({ mark, id });
     // An event that was being stored during this transaction saw no mark, so a new wait looks once more.
-    const wakeAt = added.some((mark) => mark.startsWith(MARK.watch)) ? nowMs : wakeAtOf(flow);
+    const wakeAt = added.some((mark) => mark.startsWith(MARK.watch)) ? nowMs : (wakeAtOf(flow) ?? keptUntil);
     firstWakeAt = Math.min(firstWakeAt, wakeAt ?? Infinity);
-    if (staysParked(flow)) (before ? updated : inserted).push({ flow, payload, wakeAt });
+    if (staysParked(flow) || keptUntil) (before ? updated : inserted).push({ flow, payload, wakeAt });
     else if (before) deleted.push(id);
 
     for (const effect of step.effects) {
@@ -77,9 +86,9 @@ export async function save(context: TransactionContext, entries: readonly Entry[
     false,
   );
   return {
-    arrived: entries.filter(({ before }) => !before),
+    arrived: entries.filter(({ brought }) => brought),
     ended: ended.map(({ flow }) => flow),
-    changed: entries.filter((entry) => !entry.before || hasJustEnded(entry)).map(({ flow }) => flow),
+    watches: addedMarks.some(({ mark }) => mark.startsWith(MARK.watch)),
     halted: [
       ...ended,
       ...entries.filter(({ flow, before }) => flow.status === 'waiting' && before?.status !== 'waiting'),

@@ -52,9 +52,10 @@ export class Transaction {
     );
 
     // Entries are made in the order of the inputs, which is the order in which they join lanes.
-    for (const { id, input } of inputs) {
+    for (const { id, input, snapshot: carried } of inputs) {
       const snapshot = parked.get(id) ?? newcomers.get(id);
       const entry = this.entries.get(id) ?? (snapshot && this.enter(snapshot, parked.has(id)));
+      if (entry && carried) entry.brought = true;
       if (entry) apply(entry.step, input);
       else if (input.kind === 'lease') {
         const { run, epoch, host } = input;

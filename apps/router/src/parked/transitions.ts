@@ -5,11 +5,11 @@ import { Ledger, wakeWatchers } from '#ledger';
 import { Platform } from '#platform';
 import type { Sql } from '#state';
 import { Batcher, log, untilAvailable } from '#support';
-import { Claims } from '../claims.js';
 import { Followers } from '../followers.js';
 import { Gates } from '../gates.js';
 import { liveKeys } from '../live.js';
 import { logEnding } from '../step.js';
+import { Watched } from '../watched.js';
 import { Transaction } from './transaction.js';
 
 /** Applies inputs to parked flows, a batch to a transaction. */
@@ -23,7 +23,7 @@ export class Transitions {
     private readonly platform: Platform,
     private readonly ledger: Ledger,
     private readonly gates: Gates,
-    private readonly claims: Claims,
+    private readonly watched: Watched,
     private readonly followers: Followers,
   ) {}
 
@@ -35,13 +35,13 @@ export class Transitions {
   async run(choose: (sql: Sql) => Addressed[] | Promise<Addressed[]>): Promise<void> {
     const { settings, hot } = this.platform;
     const { gates, ledger } = this;
-    const { arrived, ended, changed, halted, wakeInMs } = await ledger.transact(async (sql, messages) =>
+    const { arrived, ended, watches, halted, wakeInMs } = await ledger.transact(async (sql, messages) =>
       new Transaction({ sql, messages, settings, gates, keys: ledger.keys }).run(await choose(sql)),
     );
     ended.forEach(logEnding);
     for (const { status } of ended) this.platform.counts.ended[status]++;
     this.followers.tell(() => halted);
-    void this.claims.follow(changed);
+    if (watches) this.watched.any = true;
     void hot.delete(
       liveKeys(
         arrived.map(({ flow }) => flow.id),

@@ -23,6 +23,10 @@ export function answerWait(step: Step, run: Run, answer: Answer, runMs = 0): voi
     answer.key ? open.key === answer.key : open.kind === 'spawn' && open.id === answer.from,
   );
   if (!wait) {
+    // A sub-agent that was replayed along with its parent can be done before the parent asks for it again.
+    const [key] = Object.entries(run.respawn ?? {}).find(([, id]) => id === answer.from) ?? [];
+    if (key !== undefined && !answer.failed && !run.answers?.some((given) => given.key === key))
+      (run.answers ??= []).push({ ...answer, key });
     // A sub-agent that was replayed or discarded has a new answer for a parent that failed with it.
     const earlier = run.answers?.find(({ from, failed }) => failed && from !== undefined && from === answer.from);
     if (earlier && (run.state === 'dead' || run.state === 'manual'))

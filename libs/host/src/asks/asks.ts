@@ -8,6 +8,7 @@ import type { Answer, Ask } from '#runtime';
 import { deferred, log, reportFailure, type Deferred } from '#support';
 import { traceIdOf, type Hide } from '#telemetry';
 import type { Execution } from '../execution.js';
+import { mayHideUnknownWrite } from '../screen.js';
 import { Calls } from './calls.js';
 import { Counts } from './counts.js';
 import { Definitions } from './definitions.js';
@@ -127,7 +128,9 @@ export class Asks {
     if (final.kind === 'suspended' || final.kind === 'held') {
       await this.memory.save().catch(() => undefined);
       final = this.forced ?? final;
-    } else if (final.kind === 'succeeded' || (final.kind === 'failed' && !final.manual)) {
+    } else if (final.kind !== 'released' && final.kind !== 'duplicate' && !(final.kind === 'failed' && final.manual)) {
+      if (this.memory.unread && mayHideUnknownWrite(this.execution)) await this.memory.recall().catch(() => undefined);
+      final = this.forced ?? final;
       const toolId = this.memory.unrepeatedUnknownWrite();
       const message = `An earlier execution sent a write to ${toolId} whose outcome is unknown.`;
       if (toolId)

@@ -35,7 +35,7 @@ const STATEMENTS = `
 
   CREATE TABLE flows (${RECORD_COLUMNS}, wake_at bigint);
   ${recordIndexes('flows')}
-  CREATE INDEX ON flows (wake_at) WHERE wake_at IS NOT NULL;
+  CREATE INDEX ON flows (wake_at, id) WHERE wake_at IS NOT NULL;
   CREATE TABLE marks (mark ${KEY}, event_id ${KEY}, PRIMARY KEY (mark, event_id));
   CREATE TABLE lanes (lane ${KEY}, place bigserial, event_id ${KEY} NOT NULL, PRIMARY KEY (lane, place));
   CREATE TABLE outbox (id bigserial PRIMARY KEY, due_at bigint NOT NULL, messages text NOT NULL);

@@ -53,6 +53,10 @@ const scripts: Record<string, (event: ReachEvent, ctx: RunContext) => Promise<un
     await ctx.emit({ eventType: 'plain', payload: { id: `${payload.id} emitted` } });
     return ctx.spawn('first', { id: `${payload.id} spawned` });
   },
+  async depend({ payload }, ctx) {
+    await tell('run', payload);
+    if (!(await ctx.spawn('first', { id: `${payload.id} spawned` })).success) throw new Error('the sub-agent failed');
+  },
   async emitThenFail({ payload }, ctx) {
     await ctx.emit({ eventType: 'plain', payload: { id: payload.id, attempt: ctx.attempt } });
     if (ctx.attempt < 3) throw new Error('again');

@@ -1,0 +1,33 @@
+import { Injectable } from '@nestjs/common';
+import type { EventHead } from '#events';
+import { watchMarksOf } from '#flows';
+import { anyWatching, Ledger, marksAmong } from '#ledger';
+import { within } from '#support';
+import { Gates } from './gates.js';
+
+const LEDGER_WAIT_MS = 500;
+
+/**
+ * A wait finds its event in the ledger, where one that is queued on the bus is not. So an event that a run may be waiting
+ * for is parked on arrival. While nothing waits for any event, this costs nothing.
+ */
+@Injectable()
+export class Watched {
+  any = false;
+
+  constructor(
+    private readonly ledger: Ledger,
+    gates: Gates,
+  ) {
+    gates.afterRefresh(async () => void (this.any = await anyWatching(ledger.db)));
+  }
+
+  /** Undefined if none is, or the ledger cannot say. */
+  async among(events: readonly EventHead[]): Promise<boolean[] | undefined> {
+    const { db } = this.ledger;
+    if (!this.any || !db.available) return undefined;
+    const marks = events.map(watchMarksOf);
+    const present = await within(LEDGER_WAIT_MS, marksAmong(db, marks.flat())).catch(() => undefined);
+    return present?.size ? marks.map((own) => own.some((mark) => present.has(mark))) : undefined;
+  }
+}
