@@ -40,6 +40,7 @@ it('counts a backlog in messages, and stats at every resolution', async () => {
     expect(stats.events.accepted[0]).toBeNull();
   }
   expect((await api.get('/v1/stats?minutes=4')).body).toMatchObject({ status: 400, field: 'minutes' });
+  await until('a sample', async () => (await api.get('/v1/stats')).body.agents.away.backlog.includes(30));
 });
 
 it('masks fields wherever they are shown, while executors and tools get the real values', async () => {

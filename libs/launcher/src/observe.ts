@@ -7,6 +7,8 @@ import { backlogSeries, figuresOf, growth, openTracer, SAMPLED, type Figures } f
 const REPORT_EVERY_MS = 2000;
 /** Just under the finest step, so that each step has a sample. */
 const SAMPLE_EVERY_MS = 9000;
+/** An empty backlog is taken to stay so for this long, unless an event comes or ends. */
+const IDLE_LOOK_MS = 60_000;
 /** However often it is scraped, a process asks the servers once in this time. */
 const FRESH_MS = 1000;
 
@@ -53,11 +55,19 @@ async function surveying(platform: Platform, health: Health, ledger: Ledger): Pr
   const look = (): ReturnType<typeof survey> =>
     (latest ??= survey(platform, ledger).finally(() => setTimeout(() => (latest = undefined), FRESH_MS).unref()));
   health.sharedMetrics = async () => surveyMetrics(await look());
+  let counted: Figures = {};
+  let restsUntil = 0;
   return new Loop('sample the backlog', async () => {
-    const { backlog, stored } = await look();
-    if (!backlog || !stored) return FRESH_MS;
     const figures: Figures = { [SAMPLED]: 1 };
-    for (const { agent, messages } of backlog) if (agent && messages > 0) figures[backlogSeries(agent)] = messages;
+    const now = figuresOf(platform.counts);
+    if (growth(counted, now) || performance.now() > restsUntil) {
+      const { backlog, stored } = await look();
+      if (!backlog || !stored) return FRESH_MS;
+      const waiting = backlog.filter(({ agent, messages }) => agent && messages > 0);
+      for (const { agent, messages } of waiting) figures[backlogSeries(agent)] = messages;
+      counted = now;
+      restsUntil = waiting.length > 0 ? 0 : performance.now() + IDLE_LOOK_MS;
+    }
     await storeStats(ledger.db, [{ atMs: Date.now(), figures }], 'max');
     return SAMPLE_EVERY_MS;
   });
