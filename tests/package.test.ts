@@ -55,7 +55,9 @@ it.concurrent.each([
 
     const server = new Program([reach, 'start', '--port', '0'], { cwd: dir });
     try {
-      await server.printed(/is ready at/, 120_000);
+      const [, url] = await server.printed(/is ready at (\S+)/, 120_000);
+      const script = /src="([^"]+)"/.exec(await (await fetch(url!)).text())![1]!;
+      expect((await fetch(new URL(script, url))).headers.get('content-type')).toContain('javascript');
       const send = () => run(dir, reach, 'send', '--type=HELLO', '--payload={"name":"Ada"}', '--biz-key=1', '--wait');
       expect(await send()).toContain('{"greeting":"Hello, Ada!"}');
       expect(await send()).toContain('duplicate of');
@@ -80,8 +82,10 @@ it.concurrent.each([
 );
 
 it('depends on every package that the shipped code imports, also lazily', () => {
-  const { name, dependencies, optionalDependencies } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
-  const declared = [name, ...Object.keys({ ...dependencies, ...optionalDependencies })];
+  const { name, dependencies, optionalDependencies, peerDependencies } = JSON.parse(
+    readFileSync(join(ROOT, 'package.json'), 'utf8'),
+  );
+  const declared = [name, ...Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies })];
   const imported = (readdirSync(join(ROOT, 'dist'), { recursive: true }) as string[])
     .filter((file) => /^(apps|libs)\/.*\.js$/.test(file))
     .flatMap((file) => [

@@ -1,3 +1,4 @@
+import { Roster } from '#roster';
 import { UnavailableError, within } from '#support';
 import type { Batch } from './lane.js';
 import type { Bus, ListenOptions, SubscribeOptions, Subscription, Topic } from './port.js';
@@ -15,9 +16,10 @@ const closedError = (): Error => new Error('The bus is closed.');
 /** What both back ends promise a sender, and how they close. */
 export abstract class BaseBus implements Bus {
   protected readonly subscriptions = new Set<Subscription>();
-  private readonly unwritten = new Set<Batch>();
+  private readonly unwritten = new Roster<number, Batch>();
   private readonly recordSizes = new Map<string, RecordSizes>();
   private unwrittenSize = 0;
+  private batches = 0;
   private closing?: Promise<void>;
 
   abstract readonly available: boolean;
@@ -76,13 +78,14 @@ export abstract class BaseBus implements Bus {
     const batch = this.enqueue(topic, message, key);
     this.unwrittenSize += message.length + 1;
     if (batch.messages.length === 1) {
+      const number = ++this.batches;
       const settle = (): void => {
-        this.unwritten.delete(batch);
+        this.unwritten.delete(number);
         this.unwrittenSize -= batch.size;
         if (!this.recordSizes.has(topic.name)) this.recordSizes.set(topic.name, new RecordSizes());
         this.recordSizes.get(topic.name)!.add(batch.messages.length);
       };
-      this.unwritten.add(batch);
+      this.unwritten.set(number, batch);
       batch.stored.promise.then(settle, settle);
     }
     return batch;
@@ -90,9 +93,9 @@ export abstract class BaseBus implements Bus {
 
   private async drainAndRelease(): Promise<void> {
     for (const subscription of this.subscriptions) subscription.pause();
-    await within(CLOSE_LIMIT_MS, Promise.all([...this.unwritten].map((batch) => batch.stored.promise)));
+    await within(CLOSE_LIMIT_MS, Promise.all([...this.unwritten.values()].map((batch) => batch.stored.promise)));
     await Promise.all([...this.subscriptions].map((subscription) => subscription.close()));
     await this.release();
-    for (const batch of this.unwritten) batch.stored.reject(closedError());
+    for (const batch of this.unwritten.values()) batch.stored.reject(closedError());
   }
 }
