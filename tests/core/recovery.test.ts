@@ -130,8 +130,8 @@ describe('separate tiers on Kafka', () => {
       import { ReachClient } from ${JSON.stringify(`${ROOT}/dist/libs/sdk/src/index.js`)};
       const client = new ReachClient({ configPath: ${JSON.stringify(`${f.install.dir}/reach.config.json`)} });
       client.registerExecutor({ name: 'elsewhere', handle: async ({ payload }) => ({ success: true, output: (await ReachClient.callTool('write', payload)).success }) });
-      await client.start();
-      process.once('SIGTERM', () => client.stop());`;
+      process.once('SIGTERM', () => client.stop());
+      await client.start();`;
     const service = new Program([`${writeProject({ 'service.mjs': source }, f.install.data)}/service.mjs`], {
       env: { ...f.install.env, REACH_DATABASE_URL: undefined },
     });

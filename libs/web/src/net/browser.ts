@@ -72,8 +72,12 @@ export class Browser {
       await context.route(/./, (route) => serve(route).catch(() => route.abort().catch(() => undefined)));
       const tab = await context.newPage();
       await tab.goto(page.url, { waitUntil: 'commit' });
-      // Some pages never go quiet. What they show by then is read.
-      await tab.waitForLoadState('networkidle', { timeout: SETTLE_MS }).catch(() => undefined);
+      // Some pages never go quiet, or never show text. What they show by then is read. On a busy machine the network
+      // can be quiet merely because a script has yet to run, so text is waited for as well.
+      await Promise.allSettled([
+        tab.waitForLoadState('networkidle', { timeout: SETTLE_MS }),
+        tab.waitForFunction('!!document.body?.innerText.trim()', undefined, { timeout: SETTLE_MS, polling: 100 }),
+      ]);
       const html = await tab.evaluate<string>(`document.documentElement.outerHTML.slice(0, ${maxBytes + 1})`);
       if (html.length > maxBytes) throw new WebError('PAGE_TOO_LARGE', `The page grew beyond ${maxBytes} characters.`);
       return html;
