@@ -61,6 +61,8 @@ export class KafkaTrigger extends TriggerBase {
   /** Where a group that has committed nothing starts. */
   @IsOptional() @IsIn(['beginning', 'end']) startAt?: 'beginning' | 'end';
   @IsOptional() @IsIn(['event', 'skip']) tombstones?: 'event' | 'skip';
+  /** A record whose event would have any other source becomes a dead letter. */
+  @IsOptional() @IsArray() @ArrayNotEmpty() @IsString({ each: true }) sources?: string[];
 }
 
 export class CronTrigger extends TriggerBase {

@@ -4,11 +4,16 @@ import { IdMaker } from '#events';
 import { Mapping } from './mapping.js';
 import { RecordSignal } from './record.js';
 
+const OTHERS = [
+  { triggerId: 'stripe', type: 'webhook' },
+  { triggerId: 'hub', type: 'webhook', source: 'github/${payload.repo}' },
+];
+
 function map(value: string | Buffer | null, rest: Partial<KafkaTrigger> = {}, headers = {}) {
   const trigger: KafkaTrigger = { triggerId: 'orders', type: 'kafka', topic: 't', ...rest };
   const record = { offset: '7', timestamp: '1000', key: Buffer.from('k'), headers };
   const signal = new RecordSignal(trigger, 2, { ...record, value: value === null ? null : Buffer.from(value) });
-  const { accepted, payload } = new Mapping(trigger, { eventBytes: 1000, nesting: 8 }).map(
+  const { accepted, payload } = new Mapping(trigger, { eventBytes: 1000, nesting: 8 }, () => [trigger, ...OTHERS]).map(
     new IdMaker().next(),
     signal,
   );
@@ -16,6 +21,19 @@ function map(value: string | Buffer | null, rest: Partial<KafkaTrigger> = {}, he
 }
 
 describe('mapping a signal', () => {
+  it("lets a record choose neither another trigger's source nor one outside the list", () => {
+    const from = (source, rest = {}) => {
+      const headers = Object.entries({ ce_specversion: '1.0', ce_id: '1', ce_type: 'T', ce_source: source });
+      return map('{}', rest, Object.fromEntries(headers.map(([name, text]) => [name, Buffer.from(text)])));
+    };
+    expect(from('/shop', { sources: ['/shop'] })).toMatchObject({ source: '/shop', error: undefined });
+    expect(from('/till', { sources: ['/shop'] }).error).toContain('not in its sources');
+    expect(from('stripe').error).toContain('belongs to trigger "stripe"');
+    expect(from('github/a').error).toContain('belongs to trigger "hub"');
+    expect(map('{"s":"stripe"}', { source: '${payload.s}' }).eventType).toBe('SIGNAL_UNMAPPED');
+    expect(from('stripe', { source: 'stripe' }).error).toBeUndefined();
+  });
+
   it('fills templates with every digit', () => {
     const templates = { eventType: '${headers.X-Kind}', bizKey: 'o-${payload.id}', orderKey: '${record.key}' };
     expect(map('{\n\t"id": 9007199254740993\n}', templates, { 'x-KIND': Buffer.from('PAID') })).toMatchObject({

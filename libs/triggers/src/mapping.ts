@@ -6,6 +6,7 @@ import { messageOf } from '#support';
 import type { Template } from '#templates';
 import type { Content } from './content.js';
 import { compileField, FIELDS, ORIGIN_ROOTS, type Field } from './fields.js';
+import { checkSource } from './sources.js';
 
 /** Something that arrived: a request, a record, a row or a tick. */
 export interface Signal {
@@ -50,6 +51,7 @@ export class Mapping {
   constructor(
     private readonly trigger: TriggerConfig,
     private readonly limits: EventLimits,
+    private readonly allTriggers: () => readonly TriggerConfig[],
   ) {
     const given = FIELDS.filter((field) => trigger[field] !== undefined);
     this.templates = given.map((field) => [field, compileField(field, trigger[field]!)]);
@@ -70,6 +72,7 @@ export class Mapping {
       fields.source ??= this.trigger.triggerId;
       fields.bizKey ??= signal.bizKey;
       const { event } = readEvent(fields, { eventId: id, occurredAt: timeOfId(id) }, this.limits);
+      if (this.trigger.type === 'kafka') checkSource(event.source, this.trigger, this.allTriggers());
       return { accepted: { id, event, windowMs: this.windowMs }, payload: content.text };
     } catch (error) {
       return this.deadLetter(id, signal, messageOf(error));

@@ -29,6 +29,7 @@ export interface Surroundings {
   ledger: Ledger;
   intake: Intake;
   variables: Variables;
+  allTriggers: () => readonly TriggerConfig[];
 }
 
 const REPEAT_LOG_MS = 60_000;
@@ -47,7 +48,7 @@ export abstract class Trigger<Config extends TriggerConfig = TriggerConfig> {
   ) {
     const { triggerId, type } = config;
     this.shown = { triggerId, type, status: 'starting', since: Date.now(), received: 0, unmapped: 0 };
-    this.mapping = new Mapping(config, around.platform.settings.limits);
+    this.mapping = new Mapping(config, around.platform.settings.limits, around.allTriggers);
     this.stopping = AbortSignal.any([this.stopper.signal, around.platform.closing]);
   }
 

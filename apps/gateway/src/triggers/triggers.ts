@@ -20,10 +20,11 @@ export class Triggers implements OnModuleInit, OnModuleDestroy {
   private current = new Map<string, Trigger>();
   /** By id, so that a trigger never runs beside an earlier version of itself. */
   private readonly retiring = new Map<string, Promise<void>>();
+  private configs: readonly TriggerConfig[] = [];
   private stopped = false;
 
   constructor(platform: Platform, ledger: Ledger, intake: Intake, variables: Variables) {
-    this.around = { platform, ledger, intake, variables };
+    this.around = { platform, ledger, intake, variables, allTriggers: () => this.configs };
   }
 
   onModuleInit(): void {
@@ -50,6 +51,7 @@ export class Triggers implements OnModuleInit, OnModuleDestroy {
 
   /** In one step, so that a request meets either the old set or the new. Unchanged triggers run on. */
   private swap(configs: readonly TriggerConfig[]): void {
+    this.configs = configs;
     const before = this.current;
     this.current = new Map(
       configs.map((config) => {

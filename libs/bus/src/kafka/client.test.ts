@@ -1,4 +1,8 @@
 import { Socket } from 'node:net';
+import { gzipSync } from 'node:zlib';
+import kafkajs from 'kafkajs';
+import { compressFrameSync } from 'lz4-napi';
+import { compressSync } from 'snappy';
 import { openKafkaClient } from '../index.js';
 import { cleanups, collect, kafkaOptions, kcat, open, until } from '../test/helpers.js';
 import { internal } from './client.js';
@@ -28,6 +32,22 @@ it.each(['gzip', 'snappy', 'lz4', 'zstd'])('reads %s as librdkafka and as Java w
   await consumer.run({ eachMessage: async ({ message }) => void values.push(message.value.toString()) });
   await until(() => values.length === 2);
   expect(values).toEqual([`reach/1\n${compressible}`, compressible]);
+});
+
+it('refuses a batch that unpacks to over 64 MiB', async () => {
+  const zeros = Buffer.alloc(65 * 2 ** 20);
+  // A header without a size, and blocks that each repeat one byte 128 Ki times.
+  const zstd = Buffer.from(`28b52ffd0038${'02001000'.repeat(519)}03001000`, 'hex');
+  const batches = {
+    GZIP: gzipSync(zeros, { level: 1 }),
+    Snappy: compressSync(zeros),
+    LZ4: compressFrameSync(zeros),
+    ZSTD: zstd,
+  };
+  for (const [codec, batch] of Object.entries(batches))
+    await expect(kafkajs.CompressionCodecs[kafkajs.CompressionTypes[codec]]().decompress(batch)).rejects.toThrow(
+      'over 64 MiB',
+    );
 });
 
 it('arms the request timer of kafkajs only while a request is queued', () => {
