@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { createHmac } from 'node:crypto';
+import { request } from 'node:http';
 import { verifySlackRequest } from '@slack/bolt';
 import { CloudEvent, emitterFor, HTTP, Mode } from 'cloudevents';
 import { Webhook } from 'standardwebhooks';
@@ -236,4 +237,33 @@ describe('CloudEvents', () => {
     expect(body.items.slice(1)).toMatchObject([{ error: { field: 'specversion' } }, { error: { field: 'id' } }]);
     expect(await install.api.ended(body.items[0].eventId)).toMatchObject({ status: 'succeeded', payload: { n: 1 } });
   });
+});
+
+it("counts a trigger's events as received", async () => {
+  const received = async () =>
+    Number(/^reach_events_received_total\S* (\d+)/m.exec(await (await fetch(`${install.api.url}/metrics`)).text())![1]);
+  const before = await received();
+  await install.api.post('/v1/hooks/github', '{}', await signed('github', '{}'));
+  expect(await received()).toBeGreaterThan(before);
+});
+
+it("counts strangers' chunked bodies, apart from those of keys", async () => {
+  const statuses = [];
+  const held = Array.from({ length: 70 }, () => {
+    const sending = request(`${install.api.url}/v1/hooks/anything`, {
+      method: 'POST',
+      agent: false,
+      headers: { 'content-type': 'application/json' },
+    });
+    sending.on('response', ({ statusCode }) => statuses.push(statusCode)).on('error', () => undefined);
+    sending.write(Buffer.alloc(1_040_000));
+    return sending;
+  });
+  try {
+    await until('a refusal', () => statuses.includes(429));
+    const large = { eventType: 'LARGE', source: 'test', payload: { text: 'x'.repeat(100_000) } };
+    expect((await install.api.post('/v1/events', large)).status).toBe(202);
+  } finally {
+    for (const sending of held) sending.destroy();
+  }
 });

@@ -1,8 +1,9 @@
 import type { FastifyInstance, FastifyRequest, FastifyServerOptions } from 'fastify';
 import { stringifyJson } from '#json';
 import type { ApiKeys, Principal } from './api-keys.js';
+import { BodyBudget, LARGE_BYTES } from './body-budget.js';
 import { needsKey } from './endpoint.js';
-import { Problem, sendProblem } from './problem.js';
+import { sendProblem } from './problem.js';
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -13,10 +14,6 @@ declare module 'fastify' {
     open?: boolean;
   }
 }
-
-/** Large bodies being read or stored at once. Beyond this, senders are asked to slow down. */
-const MAX_BYTES_IN_FLIGHT = 64 * 2 ** 20;
-const LARGE_BYTES = 64 * 1024;
 
 export function serverOptions(): FastifyServerOptions {
   return {
@@ -43,23 +40,24 @@ export function setUpServer(fastify: FastifyInstance, keys: ApiKeys): void {
   fastify.setReplySerializer((payload) => stringifyJson(payload));
   fastify.decorateRequest('principal', null as never);
 
-  let bytesInFlight = 0;
+  const [keyed, open] = [new BodyBudget(), new BodyBudget()];
   // Before the body is read, so that a stranger cannot make the gateway hold one.
   fastify.addHook('onRequest', (request, reply, done) => {
     try {
       const { url = request.url, config, bodyLimit } = request.routeOptions;
-      if (needsKey(url) && !config.open) request.principal = callerOf(request, keys);
-      const { 'content-length': length, 'transfer-encoding': chunked } = request.headers;
-      const bytes = chunked ? bodyLimit / 16 : Math.min(Number(length ?? 0), bodyLimit);
-      if (bytes >= LARGE_BYTES) {
-        if (bytesInFlight > MAX_BYTES_IN_FLIGHT)
-          throw new Problem(429, 'OVERLOADED', 'Too many large requests are under way.');
-        bytesInFlight += bytes;
-        reply.raw.once('close', () => (bytesInFlight -= bytes));
+      if (needsKey(url) && !config.open) {
+        request.principal = callerOf(request, keys);
+        const bytes = Math.min(Number(request.headers['content-length'] ?? 0), bodyLimit);
+        if (bytes >= LARGE_BYTES) keyed.reserve(bytes, reply.raw);
       }
     } catch (error) {
       return sendProblem(reply, error);
     }
     done();
+  });
+  // A chunked body declares no length, and a stranger's word for one costs nothing. These count as they arrive.
+  fastify.addHook('preParsing', ({ headers, principal }, reply, body, done) => {
+    const isMetered = headers['transfer-encoding'] || (!principal && Number(headers['content-length']) >= LARGE_BYTES);
+    done(null, isMetered ? (principal ? keyed : open).meter(body, reply.raw) : body);
   });
 }
