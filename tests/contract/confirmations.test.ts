@@ -8,6 +8,8 @@ const world = scripted('embedded', () => ({
     http('refund', { confirm: { amount: { $gt: 100 } } }),
     http('hasty', { confirm: true, confirmTtlMs: 300 }),
     http('note'),
+    http('ship', { confirm: true, keyTemplate: '${payload.n}' }),
+    http('ailing', { confirm: true, healthCheckPath: '/health', healthCheckIntervalMs: 200 }),
     read('lookup'),
     read('flaky'),
     read('heard'),
@@ -186,6 +188,80 @@ it('lets a detached run go on, makes the call on approval, and shows a resumed r
     { success: true, data: { id: expect.any(Number) } },
   ]);
   expect(cancels('A-chat')).toHaveLength(1);
+});
+
+it("keeps a limited key to its agents' and tools' calls, and lets its token run out", async () => {
+  const { id, expiresAt } = await propose('A-limited');
+  const path = `/v1/confirmations/${id}`;
+  const keyFor = async (name, limits) =>
+    new Api(world.api.url, (await world.api.post('/v1/keys', { name, scopes: ['confirm'], ...limits })).body.key);
+  for (const [name, limits] of Object.entries({ a: { agents: ['other'] }, b: { tools: ['note'] } })) {
+    const key = await keyFor(name, limits);
+    const answers = await Promise.all([
+      key.get(path),
+      ...['approve', 'reject', 'token'].map((verb) => key.post(`${path}/${verb}`)),
+    ]);
+    expect(answers.map(({ status }) => status)).toEqual([403, 403, 403, 403]);
+    expect(await key.list('/v1/confirmations')).toEqual([]);
+  }
+  const own = await keyFor('c', { agents: ['scripted'], tools: ['cancel'] });
+  expect((await own.get('/v1/confirmations?limit=1')).text).toContain('"toolId":"cancel"');
+  const { token } = (await own.post(`${path}/token`)).body;
+  expect(JSON.parse(Buffer.from(token.split('.')[1], 'base64url')).expiresAt).toBe(expiresAt + 900_000);
+});
+
+describe('an approved detached call', () => {
+  const resultOf = (id) =>
+    until('its result', async () => (await world.api.get(`/v1/confirmations/${id}`)).body.result);
+  async function approved(toolId, n) {
+    const eventId = await send(
+      async (ctx, { toolId, n }) => {
+        await ctx.callTool(toolId, { n }, { detach: true });
+        await ctx.waitForEvent({ eventType: 'NEVER' });
+      },
+      { payload: { toolId, n }, correlationId: `detached-${n}` },
+    );
+    const { id } = await asked(eventId);
+    await world.api.recordWhen(eventId, ({ status }) => status === 'waiting');
+    await decide(id, 'approve');
+    return { id, eventId };
+  }
+
+  it('stays due after retryable failures, and sees a slow sending through', async () => {
+    const slow = () => new Promise((resolve) => setTimeout(resolve, 2500, { body: { id: 1 } }));
+    on('ship', inTurn(...Array(4).fill({ status: 429 }), slow));
+    expect(await resultOf((await approved('ship', 1)).id)).toMatchObject({ success: true });
+    expect(hits('ship')).toHaveLength(5);
+  }, 60_000);
+
+  it('is not sent while its tool is down, nor once its event is cancelled', async () => {
+    world.far.on('/health', () => ({ status: 503 }));
+    await until(
+      'three failed probes',
+      (
+        (before) => () =>
+          hits('health').length >= before + 3
+      )(hits('health').length),
+    );
+    const [kept, cancelled] = [await approved('ailing', 2), await approved('ailing', 3)];
+    await world.api.post(`/v1/events/${cancelled.eventId}/cancel`);
+    expect(await resultOf(cancelled.id)).toMatchObject({ error: { code: 'CANCELLED' } });
+    expect(hits('ailing')).toEqual([]);
+    world.far.on('/health', () => ({ body: {} }));
+    expect(await resultOf(kept.id)).toMatchObject({ success: true });
+    expect(hits('ailing')).toMatchObject([{ body: { n: 2 } }]);
+  }, 60_000);
+
+  it('can be resolved when its outcome is unknown', async () => {
+    on('ship', inTurn({ status: 500 }, { body: { id: 'again' } }));
+    const { id, eventId } = await approved('ship', 4);
+    expect(await resultOf(id)).toMatchObject({ error: { code: 'OUTCOME_UNKNOWN' } });
+    expect((await world.api.post(`/v1/events/${eventId}/resolve`, { outcome: 'resend' })).body).toEqual({
+      writes: 1,
+      calls: 1,
+    });
+    expect(await resultOf(id)).toMatchObject({ data: { id: 'again' } });
+  });
 });
 
 it('waits through a crash, and then runs no sibling call again', async () => {

@@ -151,6 +151,21 @@ it('does not send a write of unknown outcome again, and tells a person', async (
   );
 });
 
+it('sends a refused write again under its key, and lets an operator settle an unknown one', async () => {
+  const client = await open();
+  on('desk.blind', inTurn({ status: 400 }, { status: 500 }));
+  const call = { name: 'desk.blind', _meta: { [KEY]: 'settled' } };
+  expect(errorOf(await client.callTool(call))).toMatchObject({ status: 400 });
+  const unknown = await client.callTool(call);
+  expect(errorOf(unknown)).toMatchObject({ code: 'OUTCOME_UNKNOWN' });
+  const word = { outcome: 'happened', result: { id: 7 } };
+  expect((await world.api.post(`/v1/events/${unknown._meta[EVENT_ID]}/resolve`, word)).body).toEqual({
+    writes: 1,
+    calls: 0,
+  });
+  expect((await client.callTool(call)).structuredContent).toEqual({ id: 7 });
+});
+
 it('detaches a call that needs a person, and gives its result once it is made', async () => {
   const [client, rival] = await Promise.all([open(), open('rival')]);
   const propose = (orderId) =>

@@ -1,16 +1,25 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { backoffMs, DEFAULT_DEADLINE_MS, DEFAULT_MAX_WAIT_MS, maxAttemptsOf } from '#budgets';
+import { DEFAULT_DEADLINE_MS, DEFAULT_MAX_WAIT_MS } from '#budgets';
 import { decodeCall, toolResultText, type Answered, type ToolRequest } from '#calls';
 import { permanent, type ReachError } from '#events';
 import { platformEvent } from '#flows';
-import { finishDetachedCall, Ledger, takeDetachedCalls, type Confirmation } from '#ledger';
+import {
+  finishDetachedCall,
+  Ledger,
+  postponeDetachedCall,
+  takeDetachedCalls,
+  type Confirmation,
+  type DetachedCall,
+} from '#ledger';
 import { Platform } from '#platform';
-import { Loop, sleep, untilAvailable } from '#support';
+import { Loop, untilAvailable, within } from '#support';
 import { failure, Withdrawal } from './incoming.js';
 import { ToolCalls } from './tool-calls.js';
 
 /** A call that a proxy took and did not finish is taken again after this. The journal keeps a write from repeating. */
 const LEASE_MS = 15_000;
+const RENEW_MS = 2000;
+const MAX_BACKOFF_MS = 300_000;
 const POLL_MS = 2000;
 const MAX_AT_ONCE = 100;
 
@@ -55,26 +64,38 @@ export class DetachedCalls implements OnModuleInit, OnModuleDestroy {
     return this.loop.stop();
   }
 
-  private async make(confirmation: Confirmation & { call: string }): Promise<void> {
-    for (let attempt = 1; ; attempt++) {
-      const { reply, body } = await this.attempt(confirmation.call);
-      if (reply.kind === 'duplicate')
-        return this.finish(confirmation, permanent('DUPLICATE', `Event ${reply.of} holds the business key.`));
-      if (reply.kind !== 'result' || reply.gate) {
-        // The tool is paused, down or busy. Waiting for it costs no attempt, and the lease brings the call round again.
-        if (Date.now() - confirmation.decidedAt! < DEFAULT_MAX_WAIT_MS) return;
-        return this.finish(
-          confirmation,
-          permanent('BUDGET_EXCEEDED', `${confirmation.toolId} could not be called within 7 days.`),
-        );
-      }
-      if (!reply.error?.retryable || attempt >= maxAttemptsOf({}))
-        return this.finish(confirmation, reply.error, body, reply.costMs);
-      await sleep(Math.max(backoffMs({}, attempt, Math.random()), Math.min(reply.error.retryAfterMs ?? 0, LEASE_MS)));
+  private async make(taken: DetachedCall): Promise<void> {
+    const { reply, body } = await this.attemptUnderLease(taken);
+    if (reply.kind === 'duplicate')
+      return this.finish(taken, permanent('DUPLICATE', `Event ${reply.of} holds the business key.`));
+    // The tool is paused, down or busy, and nothing was sent.
+    const waits = reply.kind !== 'result' || reply.gate !== undefined;
+    if (!waits && !reply.error?.retryable) return this.finish(taken, reply.error, body, reply.costMs);
+
+    const ageMs = Date.now() - taken.decidedAt!;
+    if (ageMs >= DEFAULT_MAX_WAIT_MS) {
+      const tooLate = permanent('BUDGET_EXCEEDED', `${taken.toolId} could not be called within 7 days.`);
+      return this.finish(taken, waits ? tooLate : reply.error);
+    }
+    // Going by the call's age, the pauses grow without a count of attempts that proxies would have to share.
+    const pauseMs = Math.max(POLL_MS / 2, ageMs / 4, waits ? 0 : (reply.error?.retryAfterMs ?? 0));
+    await postponeDetachedCall(this.ledger.db, taken.id, Math.min(pauseMs, waits ? LEASE_MS : MAX_BACKOFF_MS));
+  }
+
+  private async attemptUnderLease({ id, call, cancelled }: DetachedCall): Promise<Answered> {
+    const withdrawal = new Withdrawal();
+    if (cancelled) withdrawal.withdraw();
+    const answering = this.attempt(call, withdrawal);
+    for (;;) {
+      const answered = await within(RENEW_MS, answering);
+      if (answered) return answered;
+      // While the ledger is away, no other proxy can take the call either.
+      const renewed = await postponeDetachedCall(this.ledger.db, id, LEASE_MS).catch(() => undefined);
+      if (renewed?.cancelled) withdrawal.withdraw();
     }
   }
 
-  private async attempt(message: string): Promise<Answered> {
+  private async attempt(message: string, withdrawal: Withdrawal): Promise<Answered> {
     const { envelope, grant: sealedGrant, body: args } = decodeCall(message);
     const grant = this.ledger.keys.signer.open(sealedGrant);
     if (!grant) return failure(permanent('TOOL_FORBIDDEN', 'The signing key has changed since the call was proposed.'));
@@ -86,7 +107,7 @@ export class DetachedCalls implements OnModuleInit, OnModuleDestroy {
       sealedGrant,
       host: envelope.host,
       args,
-      withdrawal: new Withdrawal(),
+      withdrawal,
       approved: true,
     });
   }
@@ -100,11 +121,11 @@ export class DetachedCalls implements OnModuleInit, OnModuleDestroy {
     const { ids } = this.ledger.keys;
     const record = (): Promise<void> =>
       this.ledger.transact(async (sql, messages) => {
-        await finishDetachedCall({ sql, messages, ids }, id, toolResultText({ error, costMs }, data));
-        if (error?.code !== 'OUTCOME_UNKNOWN') return;
+        const finished = await finishDetachedCall({ sql, messages, ids }, id, toolResultText({ error, costMs }, data));
+        if (!finished || error?.code !== 'OUTCOME_UNKNOWN') return;
         const payload = { eventId: subject.eventId, confirmationId: id, agent, toolId, error };
         messages.push(
-          ...platformEvent(ids.next(), subject, { eventType: 'EVENT_NEEDS_ATTENTION', occasion: id, payload }),
+          ...platformEvent(ids.next(), subject, { eventType: 'EVENT_NEEDS_ATTENTION', occasion: ids.next(), payload }),
         );
       });
     return untilAvailable("record an approved call's result", record, this.platform.closing);

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { ToolConfig } from '#config';
-import { Platform } from '#platform';
+import { Platform, takeTurn } from '#platform';
 import { deferred, sleep, within, type Deferred } from '#support';
 import type { Withdrawal } from './incoming.js';
 
@@ -33,17 +33,13 @@ export class Limits {
     if (!slot) return { laterMs: Math.round(MAX_SLOT_WAIT_MS * Math.random()) };
     if (rateLimitPerSec === undefined) return slot;
 
-    const { hot } = this.platform;
-    const intervalMs = 1000 / rateLimitPerSec;
-    const turn = await hot.takeTurn(`rate:${toolId}`, intervalMs, MAX_TURN_WAIT_MS);
-    if (turn.taken) {
-      if (turn.waitMs > 0) await sleep(turn.waitMs, withdrawal.signal);
-      return { waited: slot.waited || turn.waitMs > 0, leave: slot.leave };
+    const turn = await takeTurn(this.platform.hot, toolId, rateLimitPerSec, MAX_TURN_WAIT_MS);
+    if ('laterMs' in turn) {
+      slot.leave();
+      return turn;
     }
-    slot.leave();
-    // A second line spreads the times at which parked runs come back, so that they do not all return at once.
-    const { waitMs } = await hot.takeTurn(`rate-queue:${toolId}`, intervalMs, 2 ** 40);
-    return { laterMs: Math.ceil(waitMs + turn.waitMs - MAX_TURN_WAIT_MS / 2) };
+    if (turn.waitMs > 0) await sleep(turn.waitMs, withdrawal.signal);
+    return { waited: slot.waited || turn.waitMs > 0, leave: slot.leave };
   }
 
   private async takeSlot(toolId: string, limit: number, withdrawal: Withdrawal): Promise<Permit | undefined> {

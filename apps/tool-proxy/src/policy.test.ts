@@ -6,12 +6,19 @@ it('asks for a confirmation however the value is spelt', () => {
   const confirm = { order: { amount: { $gt: 100 } }, force: true };
   const asks = (amount, force) => demands({ confirm }, { order: { amount }, force }).confirm;
   expect([asks(101, true), asks('101', true), asks(' 1e3', 'true')]).toEqual([true, true, true]);
-  expect([asks(100, true), asks('100', true), asks('', true), asks(101, 'false')]).toEqual([
+  expect([asks(100, true), asks('100', true), asks(undefined, true), asks(101, 'false')]).toEqual([
     false,
     false,
     false,
     false,
   ]);
+});
+
+it('asks about a field that cannot be compared', () => {
+  const asks = (order) => demands({ confirm: { order: { amount: { $gt: 100 }, unit: 'EUR' } } }, { order }).confirm;
+  for (const amount of [[5000], { n: 5000 }, '5,000', '', null, true]) expect(asks({ amount, unit: 'EUR' })).toBe(true);
+  expect([asks({ amount: 5000, unit: ['EUR'] }), asks([{ amount: 5000, unit: 'EUR' }])]).toEqual([true, true]);
+  expect([asks({ amount: 5000, unit: 'JPY' }), asks(undefined)]).toEqual([false, false]);
 });
 
 it("files a keyTemplate's write by its tool and value, and never under an empty one", () => {

@@ -1,9 +1,9 @@
 import type { Charge } from '#budgets';
 import type { QuotaConfig, ToolConfig } from '#config';
 import { permanent, type ReachError } from '#events';
-import { digest, isJsonObject } from '#json';
+import { digest } from '#json';
 import type { Refusal } from '#ledger';
-import { compileMatch } from '#match';
+import { compileCautiousMatch } from '#match';
 import { compileText, TemplateError } from '#templates';
 import type { Tool } from '#tools';
 
@@ -28,7 +28,7 @@ export function policyOf(tool: Tool): Policy {
 }
 
 function compilePolicy({ id: toolId, config: { confirm, keyTemplate, quota } }: Tool): Policy {
-  const needsConfirmation = typeof confirm === 'object' ? compileConfirm(confirm) : () => confirm === true;
+  const needsConfirmation = typeof confirm === 'object' ? compileCautiousMatch(confirm) : () => confirm === true;
   const [key, stockName, holder] = [keyTemplate, quota?.name, quota?.key].map((text) =>
     text ? compileText(text) : undefined,
   );
@@ -47,20 +47,6 @@ function compilePolicy({ id: toolId, config: { confirm, keyTemplate, quota } }: 
       }
     },
   };
-}
-
-/** Most services read "5000" as 5000, so writing an amount as text must not get it past `{ $gt: 100 }`. */
-function compileConfirm(test: Record<string, unknown>): (args: unknown) => boolean {
-  const matches = compileMatch(test);
-  return (args) => matches(args) || matches(withScalarsRead(args));
-}
-
-function withScalarsRead(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withScalarsRead);
-  if (isJsonObject(value))
-    return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, withScalarsRead(member)]));
-  if (value === 'true' || value === 'false') return value === 'true';
-  return typeof value === 'string' && value.trim() !== '' && !Number.isNaN(Number(value)) ? Number(value) : value;
 }
 
 export function forbids({ agents }: ToolConfig, agent: string): boolean {

@@ -16,7 +16,7 @@ export function saysItHappened(data: unknown): boolean | undefined {
   return data.id != null ? true : undefined;
 }
 
-/** Asks a tool whether the write with this token happened. A 404 means no. */
+/** Asks a tool whether the write with this token happened. A 404 means no, unless it is the token endpoint's. */
 export async function precheck(
   registry: ToolRegistry,
   toolId: string,
@@ -28,7 +28,10 @@ export async function precheck(
   const prepared = tool.prepare({ executionToken }, event && parseVerbatim(event));
   if ('code' in prepared) return prepared;
   const sent = await prepared.send({ timeoutMs: tool.timeoutMs, signal: new AbortController().signal });
-  if (!sent.ok) return sent.error.status === 404 ? { happened: false } : { ...sent.error, stage: 'precheck' };
+  if (!sent.ok) {
+    const { status, stage } = sent.error;
+    return status === 404 && stage !== 'auth' ? { happened: false } : { ...sent.error, stage: 'precheck' };
+  }
   const happened = saysItHappened(parseVerbatim(sent.data));
   if (happened === undefined) return permanent('OUTCOME_UNKNOWN', `The answer of ${toolId} says neither yes nor no.`);
   return happened ? { happened, data: sent.data } : { happened };

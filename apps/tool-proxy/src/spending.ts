@@ -38,6 +38,7 @@ export class Spending {
   ) {}
 
   async earlierFailure(call: CheckedCall): Promise<ReachError | undefined> {
+    if (call.request.fromOutside) return undefined;
     const [stored] = await this.platform.hot.get([failureKey(call)]);
     if (stored === undefined) return undefined;
     const earlier = JSON.parse(stored) as EarlierFailure;
@@ -51,6 +52,7 @@ export class Spending {
   }
 
   async noteFailure(call: CheckedCall, { reply }: Answered): Promise<void> {
+    if (call.request.fromOutside) return;
     const error = reply.kind === 'result' ? reply.error : undefined;
     if (error && !error.retryable && !NOT_THE_ARGUMENTS.has(error.code)) await this.remember(call, error);
   }

@@ -2,10 +2,10 @@ import { setMaxListeners } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { blameLimit, outOfTime, writeDoesNotFit } from '#budgets';
 import type { Answered } from '#calls';
-import type { ReachError } from '#events';
+import { permanent, type ReachError } from '#events';
 import { gateOf, toFeed } from '#flows';
 import { parseVerbatim } from '#json';
-import { GateWatch, Platform } from '#platform';
+import { GateWatch, HOT, Platform } from '#platform';
 import { log, within } from '#support';
 import { traceIdOf } from '#telemetry';
 import type { PreparedCall, SendResult, Tool } from '#tools';
@@ -118,6 +118,7 @@ export class ToolCalls {
   private async guard(call: CheckedCall): Promise<Answered> {
     const { tool, withdrawal } = call;
     const gate = gateOf('tool', tool.config.toolId);
+    if (call.approved && withdrawal.withdrawn) return this.abandon(call);
     const [repeated, state] = await Promise.all([
       this.spending.earlierFailure(call),
       this.breakers.read(tool),
@@ -125,6 +126,8 @@ export class ToolCalls {
     ]);
     if (repeated) return failure(repeated);
     if (this.gates.isPaused(gate)) return { reply: { kind: 'paused', gate } };
+    // Hosts hold back the runs that need a tool which is down, but no host stands before a detached call.
+    if (call.approved && (await this.isDown(tool))) return { reply: { kind: 'paused', gate } };
     if (state.open) return failure(this.breakers.refusal(tool), { gate });
     // A write that waited here for the ledger would keep its run's slot from the agent's other events.
     if (tool.effect === 'write' && !this.writes.canJournal) return { reply: { kind: 'later', ms: 500 } };
@@ -148,6 +151,19 @@ export class ToolCalls {
     } finally {
       permit.leave();
     }
+  }
+
+  private async isDown({ config }: Tool): Promise<boolean> {
+    const [problem] = await this.platform.hot.get([HOT.down(config.toolId)]);
+    return problem !== undefined;
+  }
+
+  /** Ends a detached call whose event was cancelled. */
+  private async abandon(call: CheckedCall): Promise<Answered> {
+    const { id: toolId, effect } = call.tool;
+    const earlier = effect === 'write' ? await this.writes.earlierOutcome(call) : undefined;
+    const message = `The event was cancelled, so ${toolId} is not called any more.`;
+    return earlier ?? failure(permanent('CANCELLED', message, { stage: 'admit', toolId }));
   }
 
   private async send(call: CheckedCall, token: string | undefined): Promise<SendResult & { costMs: number }> {

@@ -62,6 +62,15 @@ export class Writes {
       : answerFor(call, ruling);
   }
 
+  /** What became of an earlier sending of this write, unless there was none or it certainly failed. Sends nothing. */
+  async earlierOutcome(call: CheckedCall): Promise<Answered | undefined> {
+    const ruling = await this.journal.begin({ ...this.entryFor(call), repeatable: false, rehearsal: true });
+    if (ruling.kind === 'send') return undefined;
+    if (ruling.kind === 'in-flight') return { reply: { kind: 'later', ms: IN_FLIGHT_POLL_MS } };
+    if (ruling.kind !== 'unknown') return answerFor(call, ruling);
+    return this.askWhetherItHappened(call, { ...this.entryFor(call), sender: ruling.sender }, ruling.sinceMs, 0);
+  }
+
   private entryFor({ request, grant, host, tool, demands, approved }: CheckedCall): Entry {
     const { idempotency } = tool.config;
     return {

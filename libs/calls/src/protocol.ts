@@ -27,6 +27,8 @@ export interface ToolRequest {
   time: TimeLimit;
   subject: Subject;
   detach?: boolean;
+  /** An MCP client's call. It belongs to no run, so an earlier failure is neither replayed nor held against it. */
+  fromOutside?: true;
   /** Sent once the proxy has said that the tool's templates read it. */
   event?: JsonText;
 }

@@ -72,8 +72,13 @@ export interface Announcer {
   ids: IdMaker;
 }
 
-function announce({ messages, ids }: Announcer, eventType: string, confirmation: Confirmation): void {
-  const event = { eventType, occasion: confirmation.id, payload: confirmationView(confirmation) };
+function announce(
+  { messages, ids }: Announcer,
+  eventType: string,
+  confirmation: Confirmation,
+  occasion = confirmation.id,
+): void {
+  const event = { eventType, occasion, payload: confirmationView(confirmation) };
   messages.push(...platformEvent(ids.next(), confirmation.subject, event));
 }
 
@@ -204,26 +209,56 @@ export function listConfirmations(
   );
 }
 
+export interface DetachedCall extends Confirmation {
+  call: string;
+  /** Its event was cancelled after the approval. */
+  cancelled: boolean;
+}
+
+const CANCELLED = `EXISTS (SELECT FROM flows WHERE flows.id = confirmations.event_id AND flows.status = 'cancelled') AS cancelled`;
+
 /** Approved detached calls that are due, each kept from other proxies for `leaseMs`. */
-export function takeDetachedCalls(
-  sql: Sql,
-  leaseMs: number,
-  limit: number,
-): Promise<(Confirmation & { call: string })[]> {
-  return query<{ call: string }>(
+export function takeDetachedCalls(sql: Sql, leaseMs: number, limit: number): Promise<DetachedCall[]> {
+  return query<DetachedCall>(
     sql,
     `UPDATE confirmations SET call_due_at = ${NOW_MS} + $1 WHERE id IN (
        SELECT id FROM confirmations WHERE call_due_at <= (SELECT ${NOW_MS}) ORDER BY call_due_at LIMIT $2 FOR UPDATE SKIP LOCKED
-     ) RETURNING ${COLUMNS}, call`,
+     ) RETURNING ${COLUMNS}, call, ${CANCELLED}`,
     [leaseMs, limit],
   );
 }
 
-export async function finishDetachedCall(to: Announcer, id: string, result: JsonText): Promise<void> {
+/** Renews a lease, or sets the time of the next attempt. Undefined if the call has its result. */
+export async function postponeDetachedCall(
+  sql: Sql,
+  id: string,
+  ms: number,
+): Promise<Pick<DetachedCall, 'cancelled'> | undefined> {
+  const [row] = await sql.query<{ cancelled: boolean }>(
+    `UPDATE confirmations SET call_due_at = ${NOW_MS} + $2 WHERE id = $1 AND result IS NULL RETURNING ${CANCELLED}`,
+    [id, Math.ceil(ms)],
+  );
+  return row;
+}
+
+/** False if it has a result already. */
+export async function finishDetachedCall(to: Announcer, id: string, result: JsonText): Promise<boolean> {
   const [finished] = await query(
     to.sql,
     `UPDATE confirmations SET result = $2, call_due_at = NULL WHERE id = $1 AND result IS NULL RETURNING ${COLUMNS}`,
     [id, result],
   );
-  if (finished) announce(to, 'CONFIRMATION_EXECUTED', finished);
+  // A call that was reopened finishes twice, and the second event is no duplicate.
+  if (finished) announce(to, 'CONFIRMATION_EXECUTED', finished, to.ids.next());
+  return finished !== undefined;
+}
+
+/** Makes these events' detached calls of unknown outcome due again. The journal decides whether they are sent. */
+export async function reopenDetachedCalls(sql: Sql, ids: readonly string[]): Promise<number> {
+  const reopened = await sql.query(
+    `UPDATE confirmations SET result = NULL, call_due_at = 0
+     WHERE event_id = ANY($1) AND result LIKE '{"success":false,%"code":"OUTCOME_UNKNOWN"%' RETURNING 1`,
+    [ids],
+  );
+  return reopened.length;
 }

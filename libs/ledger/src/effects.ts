@@ -3,7 +3,7 @@ import { WAIVED, type Effect, type EffectState, type Intent } from '#idempotency
 import type { JsonText } from '#json';
 import type { Sql } from '#state';
 import { OWNER_COLUMNS } from './owners.js';
-import { NOW_MS, rowsOf } from './sql.js';
+import { lockNames, NOW_MS, rowsOf } from './sql.js';
 
 export interface NewEffect extends Intent {
   leaseMs: number;
@@ -73,13 +73,8 @@ export async function beginWrites(sql: Sql, intents: readonly NewEffect[]): Prom
 }
 
 /** Writes that span events are not covered by one business key's lock. */
-export async function lockScopes(sql: Sql, scopes: readonly string[]): Promise<void> {
-  if (scopes.length === 0) return;
-  await sql.query(
-    `SELECT pg_advisory_xact_lock('effects'::regclass::oid::int, lock)
-     FROM (SELECT DISTINCT hashtext(scope) AS lock FROM unnest($1::text[]) scope ORDER BY 1) locks`,
-    [scopes],
-  );
+export function lockScopes(sql: Sql, scopes: readonly string[]): Promise<void> {
+  return lockNames(sql, 'effects', scopes);
 }
 
 /** The writes in these scopes, with the results of those whose key is named. */
@@ -128,18 +123,29 @@ export async function settleWrites(sql: Sql, settlements: readonly Settlement[])
 /**
  * A person's word on the writes of unknown outcome that these events sent or, through a `keyTemplate`, ran into. For
  * events in `diverged`, sending again also lifts the demand that the earlier, successful writes be repeated.
+ * Returns how many writes it settled.
  */
 export async function resolveWrites(
   sql: Sql,
   { ids, diverged }: { ids: readonly string[]; diverged: readonly string[] },
   resolution: { happened: boolean; result?: JsonText },
-): Promise<void> {
-  await sql.query(
+): Promise<number> {
+  const settled = await sql.query(
     `UPDATE effects SET state = $2, result = $3
      WHERE scope = ANY($1::text[] || ARRAY(SELECT value FROM memos WHERE event_id = ANY($1) AND kind = 'link'))
-       AND (state = 'unknown' OR (state = 'sending' AND lease_ends_at <= (SELECT ${NOW_MS})))`,
+       AND (state = 'unknown' OR (state = 'sending' AND lease_ends_at <= (SELECT ${NOW_MS}))) RETURNING 1`,
     [ids, resolution.happened ? 'done' : 'cleared', resolution.happened ? (resolution.result ?? 'null') : null],
   );
   if (!resolution.happened)
     await sql.query(`UPDATE effects SET execution = $2 WHERE scope = ANY($1)`, [diverged, WAIVED]);
+  return settled.length;
+}
+
+/** The scopes other than their own in which these events wrote. */
+export async function linkedScopes(sql: Sql, ids: readonly string[]): Promise<string[]> {
+  const rows = await sql.query<{ value: string }>(
+    `SELECT value FROM memos WHERE event_id = ANY($1) AND kind = 'link'`,
+    [ids],
+  );
+  return rows.map(({ value }) => value);
 }

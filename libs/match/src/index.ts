@@ -5,3 +5,4 @@ export { mayOverlap } from './overlap.js';
 export { inTrialOrder, RouteIndex } from './route-index.js';
 export { shadowedRoutes, shadows } from './shadows.js';
 export type { FieldTest, MatchWhen, Operators, Routable } from './types.js';
+export { compileCautiousMatch } from './cautious.js';

@@ -15,6 +15,7 @@ export class AdminKey {
 export type TokenClaims = Omit<Principal, 'name' | 'scopes'>;
 
 const ADMIN: Principal = { name: 'admin', scopes: SCOPES };
+const OUTCOME_GRACE_MS = 15 * 60_000;
 const TOKEN = /^token\.([\w-]+)\.([\w-]+)$/;
 export const hashOf = (key: string): string => hash('sha256', key, 'base64');
 const unauthenticated = (detail: string): Problem => new Problem(401, 'UNAUTHENTICATED', detail);
@@ -57,8 +58,13 @@ export class ApiKeys {
     return `token.${body}.${this.ledger.keys.signer.sign('token', body)}`;
   }
 
-  confirmationToken(confirmationId: string, issuer?: Principal): string {
-    return this.issueToken({ confirmationId, keyId: issuer?.keyId });
+  /** It outlives the confirmation briefly, so that its holder can read the outcome. */
+  confirmationToken(
+    confirmation: { id: string; expiresAt: number },
+    issuer: Principal,
+  ): { token: string; expiresAt: number } {
+    const expiresAt = confirmation.expiresAt + OUTCOME_GRACE_MS;
+    return { token: this.issueToken({ confirmationId: confirmation.id, expiresAt, keyId: issuer.keyId }), expiresAt };
   }
 
   /** For connections that outlive their request: close those whose principal has this `keyId`. */

@@ -6,7 +6,7 @@ import { permanent, retryable, timeOfId, type ReachError } from '#events';
 import { outsideGrant, platformEvent, subjectOf, type Grant, type Snapshot } from '#flows';
 import { DEFAULT_WINDOW_MS, type Ownership } from '#idempotency';
 import { digest, RawJson, stringifyJson, type JsonText } from '#json';
-import { archive, claimOwner, Ledger } from '#ledger';
+import { archive, claimOwner, Ledger, linkMemo, saveMemos } from '#ledger';
 import { Platform, ProxyClient } from '#platform';
 import { sleep, untilAvailable, within } from '#support';
 import type { Principal } from '../http/api-keys.js';
@@ -69,7 +69,12 @@ export class OutsideCalls {
       windowFrom: timeOfId(id),
       windowMs: DEFAULT_WINDOW_MS,
     };
-    const ownership = await db.transaction((sql) => claimOwner(sql, mine));
+    const ownership = await db.transaction(async (sql) => {
+      const first = await claimOwner(sql, mine);
+      // So that an operator can resolve the write by this call's id.
+      if (first.id !== id) await saveMemos(sql, [{ run: grant, memos: [linkMemo('first', first.id)] }]);
+      return first;
+    });
     return { ...grant, id: ownership.id, ownership };
   }
 
@@ -91,6 +96,7 @@ export class OutsideCalls {
       time: timeLimit({ usedMs: 0 }, { deadlineMs: DEFAULT_DEADLINE_MS, usedMs: 0 }),
       subject: subjectOf(flow),
       detach: true,
+      fromOutside: true,
     };
     for (;;) {
       const { reply, body } = (await this.proxy.send(request, sealed, args).answer) ?? {};

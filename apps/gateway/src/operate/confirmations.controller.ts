@@ -13,12 +13,13 @@ import {
   type ConfirmationState,
 } from '#ledger';
 import { Platform } from '#platform';
-import { ApiKeys, type Principal } from '../http/api-keys.js';
+import { ApiKeys, isAllowed, type Principal } from '../http/api-keys.js';
 import { Endpoint, Input, type Operation } from '../http/endpoint.js';
 import { Caller } from '../http/input.js';
 import { DEFAULT_PAGE, Paged, pageOf, type Page } from '../http/page.js';
 import { notFound, Problem } from '../http/problem.js';
 import { listOf, object, ref, TEXT, WHOLE } from '../http/schemas.js';
+import { keyAllows } from '../mcp/access.js';
 
 class ConfirmationFilter {
   /** Default pending. */
@@ -30,6 +31,9 @@ class ConfirmationQuery extends Paged(ConfirmationFilter) {}
 class DecisionBody {
   @IsOptional() @Text(1000) reason?: string;
 }
+
+/** Read at a time while a limited key's page is not full. */
+const SCAN_SIZE = 200;
 
 const ONE: Operation['responses'] = [[200, 'The confirmation.', ref('Confirmation')]];
 const decision = (verb: string, summary: string): Operation => ({
@@ -59,16 +63,18 @@ export class ConfirmationsController {
     responses: [[200, 'A page.', listOf(ref('Confirmation'))]],
   })
   async list(
+    @Caller() caller: Principal,
     @Input() { status = 'pending', correlationId, cursor, limit = DEFAULT_PAGE }: ConfirmationQuery,
   ): Promise<Page<object>> {
-    const found = await listConfirmations(this.ledger.db, {
-      state: status,
-      correlationId,
-      afterId: cursor,
-      limit: limit + 1,
-    });
+    const found: Confirmation[] = [];
+    for (let afterId = cursor, size = limit + 1; found.length <= limit; size = SCAN_SIZE) {
+      const some = await listConfirmations(this.ledger.db, { state: status, correlationId, afterId, limit: size });
+      found.push(...some.filter((confirmation) => maySee(caller, confirmation)));
+      if (some.length < size) break;
+      afterId = some.at(-1)!.id;
+    }
     return pageOf(
-      found,
+      found.slice(0, limit + 1),
       limit,
       ({ id }) => id,
       (one) => this.shown(one),
@@ -83,18 +89,18 @@ export class ConfirmationsController {
     token: true,
     responses: ONE,
   })
-  async get(@Param('id') id: string): Promise<object> {
-    return this.shown(await this.find(id));
+  async get(@Caller() caller: Principal, @Param('id') id: string): Promise<object> {
+    return this.shown(await this.find(caller, id, maySee));
   }
 
   @Endpoint(decision('approve', 'Approve the call, with exactly its arguments'))
   approve(@Caller() caller: Principal, @Param('id') id: string, @Input() { reason }: DecisionBody): Promise<object> {
-    return this.decide(id, { state: 'approved', by: caller.name, reason });
+    return this.decide(caller, id, 'approved', reason);
   }
 
   @Endpoint(decision('reject', 'Reject the call'))
   reject(@Caller() caller: Principal, @Param('id') id: string, @Input() { reason }: DecisionBody): Promise<object> {
-    return this.decide(id, { state: 'rejected', by: caller.name, reason });
+    return this.decide(caller, id, 'rejected', reason);
   }
 
   @Endpoint({
@@ -105,18 +111,24 @@ export class ConfirmationsController {
     responses: [[200, 'For an end user.', object({ token: TEXT, expiresAt: WHOLE }, ['token', 'expiresAt'])]],
   })
   async token(@Caller() caller: Principal, @Param('id') id: string): Promise<object> {
-    const confirmation = await this.find(id);
+    const confirmation = await this.find(caller, id);
     if (confirmation.state !== 'pending') throw alreadyDecided(confirmation);
     await audit(this.ledger.db, { actor: caller.name, action: 'confirmation.token', target: id });
-    return { token: this.keys.confirmationToken(id, caller), expiresAt: confirmation.expiresAt };
+    return this.keys.confirmationToken(confirmation, caller);
   }
 
-  private async decide(id: string, decision: Parameters<typeof decideConfirmation>[2]): Promise<object> {
+  private async decide(
+    caller: Principal,
+    id: string,
+    state: 'approved' | 'rejected',
+    reason?: string,
+  ): Promise<object> {
+    await this.find(caller, id);
     const { ids } = this.ledger.keys;
     const decided = await this.ledger.transact((sql, messages) =>
-      decideConfirmation({ sql, messages, ids }, id, decision),
+      decideConfirmation({ sql, messages, ids }, id, { state, by: caller.name, reason }),
     );
-    if (!decided) throw alreadyDecided(await this.find(id));
+    if (!decided) throw alreadyDecided(await this.find(caller, id));
     return this.shown(decided);
   }
 
@@ -126,11 +138,22 @@ export class ConfirmationsController {
     return confirmationView({ ...confirmation, args: hide(args), result: result && hide(result) });
   }
 
-  private async find(id: string): Promise<Confirmation> {
+  private async find(caller: Principal, id: string, may = mayDecide): Promise<Confirmation> {
     const confirmation = await findConfirmation(this.ledger.db, id);
     if (!confirmation) throw notFound(`confirmation "${id}"`);
+    if (!may(caller, confirmation))
+      throw new Problem(403, 'FORBIDDEN', "This key's agents or tools do not include those of this call.");
     return confirmation;
   }
+}
+
+function mayDecide(caller: Principal, { agent, toolId }: Confirmation): boolean {
+  return isAllowed(caller, 'agents', agent) && keyAllows(caller, toolId);
+}
+
+/** Limits do not narrow `read`. */
+function maySee(caller: Principal, confirmation: Confirmation): boolean {
+  return caller.scopes.includes('read') || mayDecide(caller, confirmation);
 }
 
 /** One that is still pending and could not be decided has just run out of time. */

@@ -7,8 +7,8 @@ import { Endpoint, Input, type Operation } from '../http/endpoint.js';
 import { Caller } from '../http/input.js';
 import type { Page } from '../http/page.js';
 import { invalid } from '../http/problem.js';
-import { listOf, ref } from '../http/schemas.js';
-import { BulkBody, DEAD_LETTER, DeadLetters, ResolveBody, type ReplayView } from './dead-letters.js';
+import { listOf, object, ref, WHOLE } from '../http/schemas.js';
+import { BulkBody, DEAD_LETTER, DeadLetters, OutcomeBody, ResolveBody, type ReplayView } from './dead-letters.js';
 
 const order = (action: string, summary: string, body: Operation['body']): Operation => ({
   method: 'POST',
@@ -52,6 +52,24 @@ export class DeadLettersController {
   @Endpoint(order('resolve', 'Say whether writes of unknown outcome happened, and replay their events', ResolveBody))
   resolve(@Caller() caller: Principal, @Input() body: ResolveBody): Promise<ReplayView> {
     return this.deadLetters.resolve(caller, body);
+  }
+
+  @Endpoint({
+    method: 'POST',
+    path: '/v1/events/:id/resolve',
+    summary: "Say whether an event's detached or MCP writes of unknown outcome happened",
+    scopes: ['operate'],
+    body: OutcomeBody,
+    responses: [
+      [
+        200,
+        'How many writes were settled, and detached calls taken up again.',
+        object({ writes: WHOLE, calls: WHOLE }, ['writes', 'calls']),
+      ],
+    ],
+  })
+  resolveWrites(@Caller() caller: Principal, @Param('id') id: string, @Input() body: OutcomeBody): Promise<object> {
+    return this.deadLetters.resolveWritesOf(caller, id, body);
   }
 
   @Endpoint({

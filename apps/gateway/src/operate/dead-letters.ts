@@ -21,6 +21,10 @@ import {
   countRecords,
   findReplay,
   Ledger,
+  linkedScopes,
+  listRecords,
+  reopenDetachedCalls,
+  resolveWrites,
   type Replay,
   type ReplayRequest,
 } from '#ledger';
@@ -28,7 +32,7 @@ import { Platform } from '#platform';
 import { poll } from '#support';
 import { filterOf, Selection } from '../events/selection.js';
 import type { Principal } from '../http/api-keys.js';
-import { invalid, notFound } from '../http/problem.js';
+import { invalid, notFound, Problem } from '../http/problem.js';
 
 export const DEAD_LETTER: Status[] = ['dead', 'manual'];
 
@@ -42,6 +46,12 @@ export class BulkBody extends Selection {
 export class ResolveBody extends BulkBody {
   @IsIn(['happened', 'resend']) outcome!: 'happened' | 'resend';
   /** What the executor is told that the write returned. */
+  @IsOptional() @Allow() result?: unknown;
+}
+
+export class OutcomeBody {
+  @IsIn(['happened', 'resend']) outcome!: 'happened' | 'resend';
+  /** What a repeat of the write is told that it returned. */
   @IsOptional() @Allow() result?: unknown;
 }
 
@@ -66,10 +76,33 @@ export class DeadLetters {
   ) {}
 
   resolve(caller: Principal, { outcome, result, ...body }: ResolveBody): Promise<ReplayView> {
+    return this.order(caller, 'resolve', body, this.resolutionOf({ outcome, result }));
+  }
+
+  /** For writes that no run waits for, so that their event is not `manual`: detached ones, and those of MCP clients. */
+  resolveWritesOf(caller: Principal, eventId: string, body: OutcomeBody): Promise<{ writes: number; calls: number }> {
+    const resolution = this.resolutionOf(body);
+    return this.ledger.transact(async (sql, messages) => {
+      const { snapshots } = await listRecords(sql, { eventIds: [eventId] }, { limit: PROMPT_EVENTS, order: 'ASC' });
+      if (snapshots.length === 0) throw notFound(`event "${eventId}"`);
+      if (snapshots.some(({ flow }) => flow.status === 'manual'))
+        throw new Problem(409, 'IS_MANUAL', 'The event is manual. Send POST /v1/dead-letters/resolve.');
+      const own = snapshots.map(({ flow }) => flow.id);
+      const ids = [...own, ...(await linkedScopes(sql, own))];
+      const writes = await resolveWrites(sql, { ids, diverged: [] }, resolution);
+      const calls = await reopenDetachedCalls(sql, ids);
+      const detail = { happened: resolution.happened, writes, calls };
+      await audit(sql, { actor: caller.name, action: 'event.resolve', target: eventId, detail });
+      messages.push(toAll({ kind: 'changed', what: 'confirmations' }));
+      return { writes, calls };
+    });
+  }
+
+  private resolutionOf({ outcome, result }: OutcomeBody): NonNullable<ReplayRequest['resolution']> {
     const text = result === undefined ? undefined : stringifyJson(result);
     if (text && isLargerThan(text, this.platform.settings.limits.resultBytes))
       throw invalid('result', 'is over limits.resultBytes.');
-    return this.order(caller, 'resolve', body, { happened: outcome === 'happened', result: text });
+    return { happened: outcome === 'happened', result: text };
   }
 
   async order(
