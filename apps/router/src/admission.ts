@@ -1,12 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import type { Delivery } from '#bus';
 import { decodeAccepted, planFlow, type Flow } from '#flows';
+import { Ledger, progressOf } from '#ledger';
 import { Platform } from '#platform';
-import { Batcher } from '#support';
+import { Batcher, within } from '#support';
 import { Carrier, SLICE } from './carrier.js';
 import { Claims } from './claims.js';
 import { Routes } from './routes.js';
 import { Watched } from './watched.js';
+
+const LEDGER_WAIT_MS = 2000;
 
 /** Takes events from the log: matches routes, drops duplicates and sets each flow going. */
 @Injectable()
@@ -18,6 +21,7 @@ export class Admission {
 
   constructor(
     private readonly platform: Platform,
+    private readonly ledger: Ledger,
     private readonly routes: Routes,
     private readonly claims: Claims,
     private readonly carrier: Carrier,
@@ -30,13 +34,20 @@ export class Admission {
 
   /** Resolves once the slice's messages are on their way, to a promise that they are durable. */
   private async dispatch(deliveries: Delivery[]): Promise<[Promise<void>]> {
+    const decoded = this.platform.decode(deliveries, decodeAccepted);
+    const known = await this.alreadyInLedger(
+      decoded.flatMap(([{ accepted }, { redelivered }]) => (redelivered ? accepted.id : [])),
+    );
+    for (const [{ accepted }, delivery] of decoded) if (known?.has(accepted.id)) delivery.ack();
     const nowMs = Date.now();
-    const arrivals = this.platform.decode(deliveries, decodeAccepted).map(([{ accepted, payload }, delivery]) => {
-      const routes = this.routes.match(accepted, payload);
-      this.platform.tracer?.route(accepted, routes);
-      const plan = (): Flow => planFlow(accepted, routes, nowMs, payload);
-      return { flow: plan(), plan, payload, delivery };
-    });
+    const arrivals = decoded
+      .filter(([{ accepted }]) => !known?.has(accepted.id))
+      .map(([{ accepted, payload }, delivery]) => {
+        const routes = this.routes.match(accepted, payload);
+        this.platform.tracer?.route(accepted, routes);
+        const plan = (): Flow => planFlow(accepted, routes, nowMs, payload);
+        return { flow: plan(), plan, payload, delivery };
+      });
     const [losses, watched] = await Promise.all([
       this.claims.take(arrivals),
       this.watched.among(arrivals.map(({ flow }) => flow.event)),
@@ -53,5 +64,13 @@ export class Admission {
     // Its failure is reported by `admit`, which may first be waiting for another slice.
     finished.catch(() => undefined);
     return [finished];
+  }
+
+  /** Spares the events that a router died without committing a second run. Without the ledger, they get one. */
+  private alreadyInLedger(ids: string[]): Promise<ReadonlyMap<string, unknown> | undefined> | undefined {
+    const { db } = this.ledger;
+    return ids.length > 0 && db.available
+      ? within(LEDGER_WAIT_MS, progressOf(db, ids)).catch(() => undefined)
+      : undefined;
   }
 }

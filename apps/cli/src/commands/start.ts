@@ -1,6 +1,7 @@
 import { didYouMean, loadProject } from '#config';
 import { launch, TIERS, type TierName } from '#launcher';
 import { log, SetupError } from '#support';
+import { tuneHeap } from '../tune-heap.js';
 
 interface StartOptions {
   dir: string;
@@ -10,6 +11,7 @@ interface StartOptions {
 }
 
 export async function start(named: string[], { dir, port, data, agents }: StartOptions): Promise<void> {
+  tuneHeap();
   const unknown = named.find((name) => !TIERS.includes(name as TierName));
   if (unknown)
     throw new SetupError(
