@@ -9,5 +9,6 @@ export default {
   globalSetup: '<rootDir>/tools/infra/jest-setup.cjs',
   globalTeardown: '<rootDir>/tools/infra/jest-teardown.cjs',
   testTimeout: 60_000,
-  maxWorkers: 2,
+  // Most of the time goes on waiting for servers and timers, so more workers than cores is quicker.
+  maxWorkers: 4,
 };
