@@ -97,6 +97,16 @@ export function schedulingSuite(f: Fixture) {
     expect(delayed.timeline.map(({ name }) => name)).toContain('delay');
   });
 
+  it('keeps the order of events that are due at the same moment', async () => {
+    const deliverAt = Date.now() + 500;
+    await allEnded(
+      await f.api.sendAll(
+        times(20, (n) => ({ eventType: 'ordered', orderKey: 'together', deliverAt, payload: { id: 'together', n } })),
+      ),
+    );
+    expect(f.hits('together').map(({ body }) => body.n)).toEqual(times(20, (n) => n));
+  });
+
   it('runs only the last of a burst under each debounce key, and every event that has none', async () => {
     const records = await allEnded(
       await f.api.sendAll(

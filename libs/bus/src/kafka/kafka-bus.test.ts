@@ -119,3 +119,30 @@ it('reads partitions that are added later', async () => {
   await until(async () => (await spread(bus, single, numbered(8)), partitionsOf(got).size > 1));
   expect(partitionsOf(got)).toEqual(new Set(['0', '1']));
 });
+
+it('is not alive once it has been shut out of its group for a minute while Kafka answers, and recovers', async () => {
+  await bus.publish(single, 'a');
+  // A stranger with another assignment protocol holds the group, so every attempt to join is refused.
+  const stranger = (await openKafkaClient({ brokers: options.brokers })).consumer({
+    groupId: nameOf({ name: 'group' }),
+    maxWaitTimeInMs: 100,
+  });
+  cleanups.push(() => stranger.disconnect());
+  const joined = new Promise((resolve) => stranger.on(stranger.events.GROUP_JOIN, resolve));
+  await stranger.subscribe({ topics: [nameOf(single)] });
+  await stranger.run({ autoCommit: false, eachMessage: async () => {} });
+  await joined;
+
+  const { has, subscription } = collect(bus, [single]);
+  await until(() => subscription.member.failingSince !== undefined);
+  expect([subscription.ready, subscription.alive]).toEqual([false, true]);
+  const later = Date.now() + 61_000;
+  const clock = jest.spyOn(Date, 'now').mockReturnValue(later);
+  const aliveLater = subscription.alive;
+  clock.mockRestore();
+  expect(aliveLater).toBe(false);
+
+  await stranger.disconnect();
+  await has(1);
+  expect([subscription.member.failingSince, subscription.alive]).toEqual([undefined, true]);
+});
