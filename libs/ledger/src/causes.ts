@@ -1,6 +1,7 @@
 import { timeOfId } from '#events';
-import type { Flow } from '#flows';
+import type { Snapshot } from '#flows';
 import type { Sql } from '#state';
+import { snapshotOf } from './record-columns.js';
 
 /** Dead letters with the same status, error code and event type. */
 export interface Cause {
@@ -8,22 +9,22 @@ export interface Cause {
   /** When the oldest and the newest were accepted. */
   firstAt: number;
   lastAt: number;
-  newest: Flow;
+  newest: Snapshot;
 }
 
 /** The largest first. Dead letters are always parked, so history is not read. */
 export async function deadLetterCauses(sql: Sql, limit: number): Promise<Cause[]> {
-  const rows = await sql.query<{ count: number; first: string; last: string; flow: string }>(
-    `SELECT count, first, last, flow FROM (
+  const rows = await sql.query<{ count: number; first: string; last: string; flow: string; payload: string }>(
+    `SELECT count, first, last, flow, payload FROM (
        SELECT count(*) AS count, min(id) AS first, max(id) AS last FROM flows WHERE status IN ('dead', 'manual')
        GROUP BY status, error_code, event_type ORDER BY count DESC, last DESC LIMIT $1
      ) causes JOIN flows ON id = last ORDER BY count DESC, last DESC`,
     [limit],
   );
-  return rows.map(({ count, first, last, flow }) => ({
+  return rows.map(({ count, first, last, ...row }) => ({
     count,
     firstAt: timeOfId(first),
     lastAt: timeOfId(last),
-    newest: JSON.parse(flow) as Flow,
+    newest: snapshotOf(row),
   }));
 }

@@ -1,6 +1,7 @@
 import { Controller } from '@nestjs/common';
 import { errorOf } from '#flows';
 import { deadLetterCauses, Ledger } from '#ledger';
+import { Platform } from '#platform';
 import { Endpoint } from '../http/endpoint.js';
 import { wholePage, type Page } from '../http/page.js';
 import { listOf, object, TEXT, WHOLE } from '../http/schemas.js';
@@ -20,7 +21,10 @@ const CAUSE = object(
 
 @Controller()
 export class CausesController {
-  constructor(private readonly ledger: Ledger) {}
+  constructor(
+    private readonly platform: Platform,
+    private readonly ledger: Ledger,
+  ) {}
 
   @Endpoint({
     method: 'GET',
@@ -33,9 +37,9 @@ export class CausesController {
     const causes = await deadLetterCauses(this.ledger.db, MAX_CAUSES);
     return wholePage(
       causes.map(({ newest, ...tally }) => ({
-        status: newest.status,
-        eventType: newest.event.eventType,
-        error: errorOf(newest),
+        status: newest.flow.status,
+        eventType: newest.flow.event.eventType,
+        error: errorOf(this.platform.mask.snapshot(newest).flow),
         ...tally,
       })),
     );
