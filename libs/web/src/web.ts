@@ -70,7 +70,8 @@ export class Web {
     const answer = await this.fetcher.fetch(url, trip);
     if (answer.status === 304) return undefined;
     const { bytes, headers } = answer;
-    const given = { bytes, contentType: headers['content-type'], url: answer.url };
+    const { maxBytes = DEFAULT_OPTIONS.maxBytes } = this.options;
+    const given = { bytes, contentType: headers['content-type'], url: answer.url, maxBytes };
     const { signal, until, profile } = trip;
     const load = (part: string): Promise<Answer> =>
       this.fetcher.fetch(part, { signal, until, profile, timing: { waitedMs: 0 } });
@@ -81,7 +82,7 @@ export class Web {
   }
 
   async read(
-    given: Pick<Input, 'bytes' | 'contentType' | 'url'>,
+    given: Pick<Input, 'bytes' | 'contentType' | 'url' | 'maxBytes'>,
     { rules, timezone = this.options.timezone, askModel, transcribe }: Wishes,
     signal: AbortSignal,
     render?: () => Promise<string>,

@@ -6,7 +6,7 @@ import { canonicalJson, digest } from '#json';
 import { claimWebPages, releaseWebSite, syncWebSource, type DuePage, type Ledger } from '#ledger';
 import { GateWatch, type Platform } from '#platform';
 import { Loop, reportFailure, untilAvailable } from '#support';
-import { DEFAULT_OPTIONS, rulesFor, startsOf, type Crawl, type Validators } from '#web';
+import { DEFAULT_OPTIONS, isPostponed, rulesFor, startsOf, type Crawl, type Validators } from '#web';
 import type { Tools } from '../tools.js';
 import type { WebServices } from './services.js';
 import { postpone, settle, standingOf } from './settle.js';
@@ -104,7 +104,8 @@ export class Crawler {
       return sent.ok ? undefined : sent.error;
     });
     if (error && signal.aborted) return void (await releaseWebSite(this.ledger.db, page, 0));
-    if (error?.code === 'RATE_LIMITED') return this.ledger.db.transaction((sql) => postpone(sql, page, source, error));
+    if (error && isPostponed(error, crawl.timing))
+      return this.ledger.db.transaction((sql) => postpone(sql, page, source, error));
     const { discovery } = this.platform.project;
     const { ids } = this.ledger.keys;
     const store = (outcome: ReachError | undefined): Promise<void> => {

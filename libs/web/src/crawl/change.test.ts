@@ -29,3 +29,9 @@ it.each([
   ['a field alone', { fields: { price: 1 } }, { fields: { price: 2 } }, 'different'],
   ['the title alone', {}, { title: 'U' }, 'different'],
 ])('judges a change of %s', (_, before, after, expected) => expect(change(before, after)).toBe(expected));
+
+it('compares a very long text exactly, without a hash for each line', () => {
+  const text = 'a\n'.repeat(100_000);
+  expect(fingerprintOf({ title: 'T', text, fields: {} }).paragraphs).toBe('');
+  expect([change(text, text), change(text, `${text}b`)]).toEqual(['identical', 'different']);
+});

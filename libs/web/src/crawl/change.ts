@@ -15,6 +15,8 @@ export interface Fingerprint {
 export type Change = 'identical' | 'similar' | 'different';
 
 const MAX_DIFFERING_BITS = 3;
+/** A longer text is compared exactly, as weighing its paragraphs would hold up the thread. */
+const MAX_WEIGHED_LENGTH = 2 ** 17;
 /** What changes by itself: ages, clocks and counts of readers. */
 const VOLATILE = new RegExp(
   [
@@ -51,17 +53,21 @@ function simHash32(words: readonly string[], seed: number): number {
 }
 
 export function fingerprintOf({ title, text, fields }: Pick<Reading, 'title' | 'text' | 'fields'>): Fingerprint {
-  const steady = text.normalize('NFKC').toLowerCase().replace(VOLATILE, ' ');
+  const sha256 = hash('sha256', text);
+  // A time that was read from "3 hours ago" differs on every visit, so only its day counts.
+  const values = canonicalJson(fields).replace(ISO_TIME, '$1');
+  const normal = text.length > MAX_WEIGHED_LENGTH ? text : text.normalize('NFKC');
+  if (normal.length > MAX_WEIGHED_LENGTH)
+    return { v: 1, sha256, facts: digest(title ?? '', values, sha256), paragraphs: '' };
+  const steady = normal.toLowerCase().replace(VOLATILE, ' ');
   const paragraphs = steady.split('\n').flatMap((line) => [line.match(WORD)].filter((words) => words !== null));
   const hashes = Buffer.alloc(8 * paragraphs.length);
   for (const [at, words] of paragraphs.entries()) {
     hashes.writeInt32BE(simHash32(words, 0x811c9dc5), 8 * at);
     hashes.writeInt32BE(simHash32(words, 0x2545f491), 8 * at + 4);
   }
-  // A time that was read from "3 hours ago" differs on every visit, so only its day counts.
-  const values = canonicalJson(fields).replace(ISO_TIME, '$1');
   const facts = digest(title ?? '', values, (steady.match(FACT) ?? []).join(' '));
-  return { v: 1, sha256: hash('sha256', text), facts, paragraphs: hashes.toString('base64') };
+  return { v: 1, sha256, facts, paragraphs: hashes.toString('base64') };
 }
 
 export function changeBetween(stored: Fingerprint | undefined, found: Fingerprint): Change {

@@ -35,7 +35,14 @@ it('follows one level of nested sitemaps', () => {
 it('retries what may pass a few times, and visits a poorly rated source less often', () => {
   const next = (page, error) =>
     nextVisit({ url, intervalSec: 60 }, { role: 'item', attempts: 0, weight: 1, ...page }, error).inMs;
-  expect([0, 3, 4].map((attempts) => next({ attempts }, { retryable: true }))).toEqual([1000, 8000, undefined]);
+  expect([0, 3, 4, 8, 9].map((attempts) => next({ attempts }, { retryable: true }))).toEqual([
+    1000,
+    8000,
+    60_000,
+    60_000,
+    undefined,
+  ]);
+  expect(nextVisit({ url }, { role: 'item', attempts: 4, weight: 1 }, { retryable: true }).attempts).toBe(5);
   expect(next({}, { retryable: false })).toBeUndefined();
   expect([0.5, 1, 1.5].map((weight) => next({ role: 'entry', weight }))).toEqual([120_000, 60_000, 60_000]);
 });

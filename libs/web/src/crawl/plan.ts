@@ -1,3 +1,4 @@
+import type { Timing } from '../net/fetcher.js';
 import type { FieldRule, Link } from '../read/types.js';
 import { webUrl } from '../url.js';
 import type { Page } from '../web.js';
@@ -29,6 +30,8 @@ const DEFAULT_INTERVAL_SEC = 3600;
 const DEFAULT_MAX_LINKS = 500;
 const MAX_CANDIDATES = 50;
 const MAX_ATTEMPTS = 5;
+/** Further attempts, an interval apart, at a page that nothing else would bring back. */
+const MAX_LATE_ATTEMPTS = 5;
 
 const patternsOf = ({ paths = [] }: Source): string[] => paths.filter((path) => path.includes('*'));
 const isStart = (role: Role): boolean => role === 'entry' || role === 'fallback';
@@ -91,6 +94,10 @@ export function slackMs(source: Source, weight: number): number {
   return Math.round(((source.intervalSec ?? DEFAULT_INTERVAL_SEC) * 1000) / weight);
 }
 
+/** Its turn has not come. A limit met after a redirect counts as a failure instead, as it may be met every time. */
+export const isPostponed = ({ code }: { code: string }, { requestStartedAt }: Timing): boolean =>
+  code === 'RATE_LIMITED' && requestStartedAt === undefined;
+
 /** When a page is next due, if ever, and how many attempts in a row have failed by then. */
 export function nextVisit(
   source: Source,
@@ -102,6 +109,14 @@ export function nextVisit(
   }
   if (role === 'entry' || role === 'watched' || role === 'index') {
     return { inMs: slackMs(source, Math.min(1, weight)), attempts: 0 };
+  }
+  if (
+    error?.retryable &&
+    role !== 'fallback' &&
+    !source.revisitSec &&
+    attempts + 1 < MAX_ATTEMPTS + MAX_LATE_ATTEMPTS
+  ) {
+    return { inMs: slackMs(source, Math.min(1, weight)), attempts: attempts + 1 };
   }
   const isRevisited = role !== 'fallback' && source.revisitSec && (!error || error.retryable);
   return { inMs: isRevisited ? source.revisitSec! * 1000 : undefined, attempts: 0 };

@@ -1,6 +1,7 @@
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { openHotState } from '#state';
 import { poll } from '#support';
+import { isPostponed } from '../crawl/plan.js';
 import { answering, closeSites, redirectTo, startSite } from '../test/site.js';
 import { Fetcher } from './fetcher.js';
 import { DEFAULT_OPTIONS } from './options.js';
@@ -126,6 +127,18 @@ describe('politeness', () => {
     await Promise.all([1, 2, 3, 4].map((at) => replicas[at % 2](`${site.url}/${at}`)));
     expect(site.log).toHaveLength(6);
     expect(Math.min(...site.gaps())).toBeGreaterThan(98);
+  });
+
+  it('tells a turn that has not come from a redirect that cannot be waited for', async () => {
+    const site = await startSite({ '/': redirectTo('/moved') });
+    const fetch = open({ robots: false, siteRequestsPerSec: 1 / 600 });
+    for (const expected of [false, true]) {
+      const timing = { waitedMs: 0 };
+      const error = await fetch(site.url, { ...once, timing });
+      expect(error).toMatchObject({ code: 'RATE_LIMITED', retryable: true });
+      expect(isPostponed(error, timing)).toBe(expected);
+    }
+    expect(site.paths()).toEqual(['/']);
   });
 
   it('honours Retry-After, then succeeds', async () => {

@@ -29,12 +29,13 @@ function matchOf(element: Element, rule: FieldRule, base: string | undefined): M
 
 export function readHtml(html: string, { url, clock }: Input): Parsed {
   const document = parseMarkup(html);
-  const { content, base, hasScripts } = readPage(document, url, clock);
+  const { content, base, hasScripts, note } = readPage(document, url, clock);
   const isShell = hasScripts && content.text.length < SHELL_LENGTH && WAITING.test(content.text);
   return {
     content: isShell ? { ...content, text: '', markdown: '' } : content,
     base,
     hasScripts,
+    note,
     pageText: () => (isShell ? '' : toText(layOut(document).blocks)),
     find: (selector, rule) =>
       select(selector, document)

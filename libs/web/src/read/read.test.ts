@@ -163,3 +163,29 @@ describe('feeds and sitemaps', () => {
     expect(missingRules(map)).toEqual([]);
   });
 });
+
+describe('limits', () => {
+  const url = `https://site.test/${'a'.repeat(2000)}/`;
+  const many = (count, one) => Array.from({ length: count }, (_, at) => one(at)).join('');
+
+  it.each([
+    ['number', 50_001, 'https://site.test/'],
+    ['size', 5000, url],
+  ])("cuts a page's links by %s, and says so", async (_, count, base) => {
+    const menu = `<base href="${base}"><nav>${many(count, (at) => `<a href="${at}"></a>`)}</nav>`;
+    const { links, notes } = await reading(article('T', PROSE, menu));
+    expect(links.length).toBeLessThan(count);
+    expect(notes).toEqual([`Only the first ${links.length} links are listed.`]);
+  });
+
+  it('refuses a sitemap whose links dwarf it', async () => {
+    const map = `<urlset>${many(10_000, (at) => `<url><loc>${at}</loc></url>`)}</urlset>`;
+    await expect(reading(map, { url })).rejects.toMatchObject({ code: 'PAGE_TOO_LARGE' });
+  });
+
+  it('unpacks no more than maxBytes', async () => {
+    const packed = gzipSync('a'.repeat(1000));
+    expect((await reading(packed, { maxBytes: 1000 })).text).toHaveLength(1000);
+    await expect(reading(packed, { maxBytes: 999 })).rejects.toMatchObject({ code: 'PAGE_TOO_LARGE' });
+  });
+});

@@ -29,14 +29,22 @@ export interface Parsed {
 
 const MAX_SOURCE_LENGTH = 2 ** 20;
 
-function unpacked({ buffer, byteOffset, byteLength }: Uint8Array): Buffer {
+function unpacked({ buffer, byteOffset, byteLength }: Uint8Array, maxBytes = MAX_INPUT_BYTES): Buffer {
   const bytes = Buffer.from(buffer, byteOffset, byteLength);
   try {
-    return bytes[0] === 0x1f && bytes[1] === 0x8b ? gunzipSync(bytes, { maxOutputLength: MAX_INPUT_BYTES }) : bytes;
+    return bytes[0] === 0x1f && bytes[1] === 0x8b ? gunzipSync(bytes, { maxOutputLength: maxBytes }) : bytes;
   } catch (error) {
     if (!(error instanceof RangeError) && (error as NodeJS.ErrnoException).code !== 'ERR_BUFFER_TOO_LARGE') throw error;
-    throw new WebError('PAGE_TOO_LARGE', `It unpacks to more than ${MAX_INPUT_BYTES} bytes.`);
+    throw new WebError('PAGE_TOO_LARGE', `It unpacks to more than ${maxBytes} bytes.`);
   }
+}
+
+/** Resolved links can dwarf their page. A list is refused whole, as a crawl would not notice missing entries. */
+function checkGrowth({ format, markdown, links }: Reading, inputBytes: number): void {
+  if (format !== 'html' && format !== 'feed' && format !== 'sitemap') return;
+  const most = 16 * 2 ** 20 + 4 * inputBytes;
+  if (links.reduce((length, { url }) => length + url.length, markdown.length) <= most) return;
+  throw new WebError('PAGE_TOO_LARGE', `Its links and Markdown come to more than ${most} characters.`);
 }
 
 async function parse(format: Format, text: string, input: Input): Promise<Parsed> {
@@ -68,7 +76,7 @@ async function parse(format: Format, text: string, input: Input): Promise<Parsed
 
 /** Reads bytes on the calling thread: each rule's selectors in order, then automatic extraction. */
 export async function read(given: Input): Promise<Reading> {
-  const bytes = unpacked(given.bytes);
+  const bytes = unpacked(given.bytes, given.maxBytes);
   const input = { ...given, bytes };
   const { essence, charset } = mediaTypeOf(input.contentType);
   const binary = binaryFormat(bytes, essence);
@@ -90,6 +98,7 @@ export async function read(given: Input): Promise<Reading> {
       fill(reading, rule, find?.(selector, rule) ?? [], { by: `rule ${at + 1}`, clock: input.clock, base }),
     );
   }
+  checkGrowth(reading, bytes.length);
   if (missingRules(reading, input.rules).length > 0) {
     reading.evidence = { pageText: pageText?.(), source: text.slice(0, MAX_SOURCE_LENGTH) || undefined };
   }

@@ -40,6 +40,8 @@ export interface FieldRule {
 /** Bytes to be read, and how. */
 export interface Input {
   bytes: Uint8Array;
+  /** The most that they may unpack to. */
+  maxBytes?: number;
   contentType?: string;
   url?: string;
   rules?: readonly FieldRule[];
