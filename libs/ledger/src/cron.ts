@@ -1,28 +1,36 @@
 import type { Sql } from '#state';
 import type { CronMark } from '#triggers';
-import { NOW_MS } from './sql.js';
+import { readClock, NOW_MS } from './sql.js';
 
-/** Locks the mark until the transaction ends, then reads the clock. A trigger that has none starts now. */
-export async function lockCronMark(
+const columnsOf = (marks: ReadonlyMap<string, CronMark>): unknown[] => {
+  const values = [...marks.values()];
+  return [
+    [...marks.keys()],
+    values.map(({ version }) => version),
+    values.map(({ timing }) => timing),
+    values.map(({ throughMs }) => throughMs),
+  ];
+};
+const GIVEN = 'unnest($1::text[], $2::text[], $3::text[], $4::bigint[]) AS given(trigger_id, version, timing, through)';
+
+/** Locks these triggers' marks until the transaction ends, then reads the clock. A trigger that has none starts now. */
+export async function lockCronMarks(
   sql: Sql,
-  triggerId: string,
-  { version, timing }: CronMark,
-): Promise<{ mark: CronMark; nowMs: number }> {
-  const [row] = await sql.query<CronMark & { nowMs: number }>(
-    `INSERT INTO cron_marks VALUES ($1, $2, $3, ${NOW_MS})
+  fresh: ReadonlyMap<string, CronMark>,
+): Promise<{ marks: Map<string, CronMark>; nowMs: number }> {
+  const rows = await sql.query<CronMark & { triggerId: string }>(
+    `INSERT INTO cron_marks SELECT trigger_id, version, timing, ${NOW_MS} FROM ${GIVEN} ORDER BY trigger_id
      ON CONFLICT (trigger_id) DO UPDATE SET through = cron_marks.through
-     RETURNING version, timing, through AS "throughMs", ${NOW_MS} AS "nowMs"`,
-    [triggerId, version, timing],
+     RETURNING trigger_id AS "triggerId", version, timing, through AS "throughMs"`,
+    columnsOf(fresh),
   );
-  const { nowMs, ...mark } = row!;
-  return { mark, nowMs };
+  return { marks: new Map(rows.map(({ triggerId, ...mark }) => [triggerId, mark])), nowMs: await readClock(sql) };
 }
 
-export async function saveCronMark(sql: Sql, triggerId: string, mark: CronMark): Promise<void> {
-  await sql.query(`UPDATE cron_marks SET version = $2, timing = $3, through = $4 WHERE trigger_id = $1`, [
-    triggerId,
-    mark.version,
-    mark.timing,
-    mark.throughMs,
-  ]);
+export async function saveCronMarks(sql: Sql, marks: ReadonlyMap<string, CronMark>): Promise<void> {
+  await sql.query(
+    `UPDATE cron_marks SET version = given.version, timing = given.timing, through = given.through
+     FROM ${GIVEN} WHERE cron_marks.trigger_id = given.trigger_id`,
+    columnsOf(marks),
+  );
 }

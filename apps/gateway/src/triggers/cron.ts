@@ -1,9 +1,9 @@
 import type { SchedulerRegistry } from '@nestjs/schedule';
 import type { CronTrigger } from '#config';
 import { encodeAccepted } from '#flows';
-import { lockCronMark, saveCronMark } from '#ledger';
 import { deferred } from '#support';
 import { tickSignal, TURN_EVERY_MS, Turns } from '#triggers';
+import type { CronRounds } from './cron-rounds.js';
 import { Trigger, type Surroundings } from './trigger.js';
 
 const RETRY_MS = 1000;
@@ -17,6 +17,7 @@ export class Cron extends Trigger<CronTrigger> {
     config: CronTrigger,
     around: Surroundings,
     private readonly scheduler: SchedulerRegistry,
+    private readonly rounds: CronRounds,
   ) {
     super(config, around);
   }
@@ -40,18 +41,21 @@ export class Cron extends Trigger<CronTrigger> {
   /** Answers with the time until the next. */
   private async takeTurn(): Promise<number> {
     const { config, turns } = this;
-    let clockReadAt = 0;
-    const { nowMs, hadTurn } = await this.around.ledger.transact(async (sql, messages) => {
-      const { mark, nowMs } = await lockCronMark(sql, config.triggerId, turns.markAt(0));
-      clockReadAt = performance.now();
-      const turn = turns.take(mark, nowMs, this.firstTurnMs);
-      if (turn) await saveCronMark(sql, config.triggerId, turn.mark);
-      for (const tickMs of turn?.ticks ?? []) {
-        const { accepted, payload } = this.map(tickSignal(config, tickMs));
-        messages.push(encodeAccepted(accepted, payload));
-      }
-      return { nowMs, hadTurn: turn !== undefined };
+    const { nowMs, clockReadAt, hadTurn, error } = await this.rounds.add({
+      triggerId: config.triggerId,
+      fresh: turns.markAt(0),
+      take: (mark, atMs) => {
+        const turn = turns.take(mark, atMs, this.firstTurnMs);
+        const events = turn?.ticks.map((tickMs) => this.map(tickSignal(config, tickMs))) ?? [];
+        return (
+          turn && {
+            mark: turn.mark,
+            messages: events.map(({ accepted, payload }) => encodeAccepted(accepted, payload)),
+          }
+        );
+      },
     });
+    if (error) throw error;
     this.firstTurnMs ??= nowMs;
     this.working();
     const nextMs = turns.schedule.next(nowMs);

@@ -5,6 +5,7 @@ import type { TriggerConfig } from '#config';
 import { Ledger } from '#ledger';
 import { Platform } from '#platform';
 import { Intake } from '../events/intake.js';
+import { cronRounds, type CronRounds } from './cron-rounds.js';
 import { Cron } from './cron.js';
 import { KafkaSource } from './kafka.js';
 import { Outbox } from './outbox.js';
@@ -22,9 +23,11 @@ export class Triggers implements OnModuleInit, OnModuleDestroy {
   private readonly retiring = new Map<string, Promise<void>>();
   private configs: readonly TriggerConfig[] = [];
   private stopped = false;
+  private readonly rounds: CronRounds;
 
   constructor(platform: Platform, ledger: Ledger, intake: Intake, variables: Variables) {
     this.around = { platform, ledger, intake, variables, allTriggers: () => this.configs };
+    this.rounds = cronRounds(ledger);
   }
 
   onModuleInit(): void {
@@ -72,7 +75,7 @@ export class Triggers implements OnModuleInit, OnModuleDestroy {
       case 'kafka':
         return new KafkaSource(config, this.around);
       case 'cron':
-        return new Cron(config, this.around, this.scheduler);
+        return new Cron(config, this.around, this.scheduler, this.rounds);
       case 'outbox':
         return new Outbox(config, this.around);
     }
