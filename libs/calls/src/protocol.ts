@@ -120,8 +120,7 @@ export function spanStatusOf({ error, detached, recorded }: ToolReply): string {
   return error ? 'failed' : detached ? 'detached' : recorded ? 'recorded' : 'succeeded';
 }
 
-/** A tool as agents and the API see it. */
-export interface CatalogueEntry {
+export interface ToolDescription {
   toolId: string;
   type: string;
   description?: string;
@@ -130,9 +129,14 @@ export interface CatalogueEntry {
   timeoutMs: number;
   agents?: string[];
   confirm: boolean;
+  /** Why it cannot be used: an unset variable, or a server whose tools could not be listed. */
+  error?: ReachError;
+}
+
+/** A tool as agents and the API see it. */
+export interface CatalogueEntry extends ToolDescription {
   /** The id of its entry in the config, which is what is paused, probed and limited. */
   entryId: string;
   /** Over the last successful calls that one replica made, a thousand at most. */
   observed?: { calls: number; p99Ms: number; suggestedTimeoutMs: number };
-  error?: ReachError;
 }

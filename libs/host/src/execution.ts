@@ -94,10 +94,6 @@ export class Execution implements JobOwner {
     return this.span?.traceparent ?? this.task.flow.trace;
   }
 
-  get isRunning(): boolean {
-    return this.state === 'running';
-  }
-
   timeLeft(nowMs = performance.now()): TimeLimit {
     const elapsedMs = this.clock.elapsedMs(nowMs);
     const { timeoutMs, attemptMs = 0, baseMs = 0 } = this.run;

@@ -1,3 +1,4 @@
+import type { ToolDescription } from '#calls';
 import type { ToolConfig } from '#config';
 import type { ReachError, Usage } from '#events';
 import type { JsonText } from '#json';
@@ -55,19 +56,6 @@ export interface Tool {
   readonly usesEvent: boolean;
   /** Checks the arguments and fills the templates, with no I/O. Both values come from `parseVerbatim`. */
   prepare(args: unknown, event?: unknown): PreparedCall | ReachError;
-}
-
-export interface ToolDescription {
-  toolId: string;
-  type: string;
-  description?: string;
-  effect: 'read' | 'write';
-  inputSchema: Record<string, unknown>;
-  timeoutMs: number;
-  agents?: string[];
-  confirm: boolean;
-  /** Why it cannot be used: an unset variable, or a server whose tools could not be listed. */
-  error?: ReachError;
 }
 
 export interface ToolRegistry {

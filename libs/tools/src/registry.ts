@@ -1,4 +1,5 @@
 import { closest } from 'fastest-levenshtein';
+import type { ToolDescription } from '#calls';
 import { toolEffect, toolTimeoutMs, type ToolConfig } from '#config';
 import type { ReachError } from '#events';
 import { within } from '#support';
@@ -7,7 +8,7 @@ import { Entry } from './entry.js';
 import { failed, Failure, reportOf } from './failure.js';
 import { openDispatcher } from './http/exchange.js';
 import { compileProbe } from './http/probe.js';
-import type { ToolDescription, ToolRegistry, ToolRegistryOptions } from './port.js';
+import type { ToolRegistry, ToolRegistryOptions } from './port.js';
 import { Secrets } from './secrets/secrets.js';
 
 const MAX_ID_LENGTH = 256;
