@@ -22,3 +22,4 @@ export type * from './trigger-shapes.js';
 export { triggerSecretNames } from './triggers.js';
 export { toolNames } from './declared-tool.js';
 export { toolOfSource, type DiscoveryConfig, type SourceConfig } from './sources.js';
+export * from './variable.js';

@@ -1,10 +1,9 @@
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
-import { SetupError } from '#support';
-import { userFolder, withLock } from './folders.js';
+import { userFolder } from './folders.js';
 import { ask, freePort, HOST } from './ports.js';
-import { find, run } from './programs.js';
+import { ensurePrograms, find, run } from './programs.js';
 import { Server } from './server.js';
 
 export interface MariaDb {
@@ -14,29 +13,10 @@ export interface MariaDb {
   down(): Promise<void>;
 }
 
-/** Debian's mariadb-server without its system service. */
-const PACKAGES = ['mariadb-server-core', 'mariadb-client-core'];
-/** Not on an ordinary user's PATH. */
-const DEBIAN_SERVER = '/usr/sbin/mariadbd';
-
-async function ensureServer(): Promise<string> {
-  const found = find('mariadbd') ?? (existsSync(DEBIAN_SERVER) ? DEBIAN_SERVER : undefined);
-  if (found) return found;
-  if (process.getuid?.() !== 0 || !find('apt-get')) {
-    const apt = `sudo apt-get update && sudo apt-get install -y ${PACKAGES.join(' ')}`;
-    throw new SetupError(`Missing mariadbd. Run: ${process.platform === 'darwin' ? 'brew install mariadb' : apt}`);
-  }
-  await withLock(join(userFolder(), 'install'), async () => {
-    const options = { env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' }, maxBuffer: Infinity };
-    await run('apt-get', ['update'], options);
-    await run('apt-get', ['install', '-y', '--no-install-recommends', ...PACKAGES], options);
-  });
-  return DEBIAN_SERVER;
-}
-
 /** A private MariaDB on loopback, for the tests of the sql tool. */
 export async function startMariaDb(): Promise<MariaDb> {
-  const program = await ensureServer();
+  await ensurePrograms(['mariadbd']);
+  const program = find('mariadbd')!;
   const dir = mkdtempSync(join(userFolder(), 'mariadb-'));
   const port = await freePort();
   const common = [

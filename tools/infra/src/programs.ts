@@ -14,6 +14,8 @@ const PACKAGES = {
   mvn: { apt: 'maven', brew: 'maven' },
   'redis-server': { apt: 'redis-server', brew: 'redis' },
   postgres: { apt: 'postgresql', brew: 'postgresql' },
+  // Debian's mariadb-server without its system service.
+  mariadbd: { apt: 'mariadb-server-core mariadb-client-core', brew: 'mariadb' },
   kcat: { apt: 'kcat', brew: 'kcat' },
   chromium: { apt: 'chromium', brew: 'chromium' },
   tesseract: { apt: 'tesseract-ocr', brew: 'tesseract' },
@@ -26,9 +28,13 @@ const DEBIAN_POSTGRES = '/usr/lib/postgresql';
 const POM = fileURLToPath(import.meta.url.replace(/(dist\/)?(tools\/infra\/)src\/[^/]+$/, '$2pom.xml'));
 
 export function find(program: string): string | undefined {
-  // Debian keeps PostgreSQL's server programs off the PATH.
+  // Debian keeps PostgreSQL's server programs off the PATH, and /usr/sbin off an ordinary user's.
   const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES).sort().reverse() : [];
-  return [...(process.env.PATH ?? '').split(delimiter), ...versions.map((v) => join(DEBIAN_POSTGRES, v, 'bin'))]
+  return [
+    ...(process.env.PATH ?? '').split(delimiter),
+    '/usr/sbin',
+    ...versions.map((v) => join(DEBIAN_POSTGRES, v, 'bin')),
+  ]
     .map((folder) => join(folder, program))
     .find((path) => existsSync(path));
 }
@@ -37,7 +43,7 @@ export function find(program: string): string | undefined {
 export async function ensurePrograms(programs: Program[]): Promise<void> {
   const missing = programs.filter((program) => !find(program));
   if (missing.length === 0) return;
-  const apt = missing.map((program) => PACKAGES[program].apt);
+  const apt = missing.flatMap((program) => PACKAGES[program].apt.split(' '));
   if (process.getuid?.() !== 0 || !find('apt-get')) {
     const command =
       process.platform === 'darwin'

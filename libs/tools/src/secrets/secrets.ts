@@ -1,11 +1,8 @@
-import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
-import { toolVariables, type ToolConfig } from '#config';
+import { isInFile, readVariable, toolVariables, VARIABLE_REREAD_MS, whyUnset, type ToolConfig } from '#config';
 import { log, SetupError } from '#support';
 import { MIN_SECRET_LENGTH, Redactor } from './redactor.js';
 import { secretsIn, secretVariables } from './sensitive.js';
 
-const REREAD_MS = 1000;
 /** A downstream may still echo a credential that has just been replaced. */
 const GENERATIONS_KEPT = 4;
 
@@ -21,26 +18,20 @@ export class Secrets {
   constructor(
     tools: readonly ToolConfig[],
     private readonly env: Readonly<Record<string, string | undefined>>,
-    private readonly dir: string,
+    dir: string,
   ) {
     this.sensitive = new Set(tools.flatMap(secretVariables));
     const names = [...new Set(tools.flatMap(toolVariables))];
-    const inFiles = names.filter((name) => env[`${name}_FILE`]);
-    for (const name of names) this.set(name, inFiles.includes(name) ? this.read(name) : env[name]);
+    const inFiles = names.filter((name) => isInFile(env, name));
+    const read = (name: string): void => this.set(name, readVariable(env, name, dir));
+    names.forEach(read);
     // Reading again is the one way that also sees a mounted volume swap its symbolic links.
-    const reread = (): void => inFiles.forEach((name) => this.set(name, this.read(name)));
-    if (inFiles.length > 0) this.timer = setInterval(reread, REREAD_MS).unref();
+    if (inFiles.length > 0) this.timer = setInterval(() => inFiles.forEach(read), VARIABLE_REREAD_MS).unref();
   }
 
   /** Throws unless every one is set. */
   require(names: readonly string[]): void {
-    const reasons = names
-      .filter((name) => !Object.hasOwn(this.values, name))
-      .map((name) =>
-        this.env[`${name}_FILE`]
-          ? `the file that ${name}_FILE names is empty or cannot be read`
-          : `neither ${name} nor ${name}_FILE is set`,
-      );
+    const reasons = names.filter((name) => !Object.hasOwn(this.values, name)).map((name) => whyUnset(this.env, name));
     if (reasons.length > 0) throw new SetupError(`${reasons.join('; ')}.`);
   }
 
@@ -66,14 +57,6 @@ export class Secrets {
 
   close(): void {
     clearInterval(this.timer);
-  }
-
-  private read(name: string): string | undefined {
-    try {
-      return readFileSync(resolve(this.dir, this.env[`${name}_FILE`]!), 'utf8').replace(/^\uFEFF|[\r\n]+$/g, '');
-    } catch {
-      return undefined;
-    }
   }
 
   /** A file that is empty or gone is probably being replaced, so its last value stays. */
