@@ -9,11 +9,12 @@ const route = (agent: string) => ({
 
 export const projectFor = (url: string, settings = {}) => ({
   'reach.config.json': { partitions: 2, agents: { away: { remote: true } }, ...settings },
-  'routes.json': { routes: ['caller', 'failing', 'parent', 'teller', 'away'].map(route) },
+  'routes.json': { routes: ['caller', 'failing', 'parent', 'teller', 'asker', 'away'].map(route) },
   'tools.json': {
     tools: [
       { toolId: 'look', type: 'http', method: 'POST', endpoint: `${url}/look`, effect: 'read' },
       { toolId: 'pay', type: 'http', method: 'POST', endpoint: `${url}/pay`, effect: 'write', confirm: true },
+      { toolId: 'model', type: 'model', provider: 'openai', endpoint: url, model: 'any' },
     ],
   },
   'executors/agents.mjs': `
@@ -32,6 +33,13 @@ export const projectFor = (url: string, settings = {}) => ({
           await ctx.emit({ eventType: 'failing', payload: { ssn: 'emitted-secret' } });
           await ctx.spawn('caller', {});
           return { success: true };
+        },
+      },
+      {
+        name: 'asker',
+        async handle({ payload }, ctx) {
+          const { data } = await ctx.callTool('model', { messages: [{ role: 'user', content: payload.ssn }] });
+          return { success: true, output: data.text.includes(payload.ssn) };
         },
       },
       {

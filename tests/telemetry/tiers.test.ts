@@ -1,14 +1,21 @@
 import { spawn, type ChildProcess } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { freePort } from '#dev/infra';
 import { Downstream, Install, ROOT, until } from '#dev/rig';
+import { connect } from '../contract/test/mcp-client.js';
+import { openSocket } from '../streams/support.js';
+import { createTopics, kcat, unique } from '../triggers/fixture.js';
 import { projectFor, scrape, valueOf } from './fixture.js';
 import { buildCollector, promtool } from './programs.js';
 
 const TRACE_ID = '0123456789abcdef0123456789abcdef';
 const SENDER_SPAN = '0123456789abcdef';
+const BROKER = process.env.TEST_KAFKA_BROKERS!;
+const TOPIC = unique('traced');
+const HOOK_SECRET = 'a-token-that-is-long-enough';
 
 const spans: { name: string; service: string; traceId: string; spanId: string; parentSpanId?: string }[] = [];
 let collector: ChildProcess | undefined;
@@ -27,7 +34,13 @@ beforeAll(async () => {
   await until('the collector', () => fetch(`http://${address}`).catch(() => false));
   downstream = await Downstream.start();
   const env = { OTEL_EXPORTER_OTLP_ENDPOINT: `http://${address}`, OTEL_BSP_SCHEDULE_DELAY: '50' };
-  install = await Install.start({ mode: 'kafka', project: projectFor(downstream.url), env });
+  await (await createTopics(BROKER, [TOPIC])).disconnect();
+  const triggers = [
+    { triggerId: 'hook', type: 'webhook', provider: 'token', secretEnv: 'HOOK_SECRET', eventType: 'caller' },
+    { triggerId: 'topic', type: 'kafka', topic: TOPIC, eventType: 'caller' },
+  ];
+  const project = projectFor(downstream.url, { triggers });
+  install = await Install.start({ mode: 'kafka', project, env: { ...env, HOOK_SECRET } });
 }, 480_000);
 afterAll(async () => {
   collector?.kill();
@@ -57,6 +70,55 @@ it('makes one trace through four tiers, an emitted event and a sub-agent, into t
   expect(install.logs + JSON.stringify(spans)).not.toContain('emitted-secret');
 });
 
+const OF_CARRIER = `00-${'a'.repeat(32)}-${SENDER_SPAN}-01`;
+const cloudEvent = (traceparent: string) => ({
+  specversion: '1.0',
+  id: traceparent,
+  source: 'test',
+  type: 'caller',
+  traceparent,
+});
+const binary = (prefix: string, traceparent: string) =>
+  Object.entries(cloudEvent(traceparent)).map(([name, value]) => [prefix + name, value]);
+const postAs = (type: string, body: object) =>
+  install.api.post('/v1/events', body, { 'content-type': `application/${type}+json`, traceparent: OF_CARRIER });
+const produce = (headers: string[][]) =>
+  kcat(BROKER, TOPIC, '{}\n', ...headers.flatMap((one) => ['-H', one.join('=')]));
+
+const WAYS_IN: Record<string, (traceparent: string) => Promise<unknown>> = {
+  'a webhook': (traceparent) =>
+    install.api.post('/v1/hooks/hook', {}, { authorization: `Bearer ${HOOK_SECRET}`, traceparent }),
+  'a structured CloudEvent': (traceparent) => postAs('cloudevents', cloudEvent(traceparent)),
+  'a batch of CloudEvents': (traceparent) => postAs('cloudevents-batch', [cloudEvent(traceparent)]),
+  'a binary CloudEvent': (traceparent) =>
+    install.api.post('/v1/events', {}, Object.fromEntries(binary('ce-', traceparent))),
+  'a Kafka record': (traceparent) => produce([['traceparent', traceparent]]),
+  'a CloudEvent in Kafka': (traceparent) => produce([...binary('ce_', traceparent), ['traceparent', OF_CARRIER]]),
+  async 'a WebSocket'(traceparent) {
+    const { socket, request } = await openSocket(install.api);
+    await request({ type: 'send', id: 1, event: { eventType: 'caller', source: 'test' }, traceparent });
+    socket.close();
+  },
+  async "an MCP call's _meta"(traceparent) {
+    const client = await connect(install.api.url, install.api.key);
+    await client.callTool({ name: 'look', arguments: {}, _meta: { traceparent } });
+  },
+  "an MCP call's header": (traceparent) =>
+    install.api.post(
+      '/mcp',
+      { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'look' } },
+      { accept: 'application/json, text/event-stream', traceparent },
+    ),
+};
+
+it.each(Object.keys(WAYS_IN))('continues the trace of %s into the request of a tool', async (way) => {
+  const traceId = randomBytes(16).toString('hex');
+  await WAYS_IN[way]!(`00-${traceId}-${SENDER_SPAN}-01`);
+  await until('the request', () => downstream.hits.some(({ headers }) => headers.traceparent?.includes(traceId)));
+  const accept = await until('its span', () => spans.find((one) => one.traceId === traceId && one.name === 'accept'));
+  expect(accept.parentSpanId).toBe(SENDER_SPAN);
+});
+
 it('begins a new trace after a header that is not valid', async () => {
   const event = { eventType: 'unknown', source: 'test' };
   const { body } = await install.api.post('/v1/events', event, { traceparent: `00-${'0'.repeat(32)}-x` });
@@ -76,7 +138,7 @@ it("serves valid metrics on every tier, without a sender's text, and sums them i
   expect(valueOf(await scrape(install.live('executor-host')[0]!), 'reach_run_errors_total{agent="failing"}')).toBe(1);
   await until('the stats', async () => {
     const { agents, tools } = (await install.api.get('/v1/stats')).body;
-    return agents.failing.errors.includes(1) && tools.look.calls.includes(1);
+    return agents.failing.errors.includes(1) && tools.look.calls.some((calls: number) => calls > 0);
   });
 });
 

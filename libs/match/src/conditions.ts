@@ -69,11 +69,11 @@ function wordsFor({ operator, operand }: Condition): string {
   return OPERATORS.get(operator)!.words(operand);
 }
 
-/** The first field that fails, in words; undefined if the subject matches. */
-export function explainMismatch(test: object, subject: unknown): string | undefined {
+/** The first field that fails, in words; undefined if the subject matches. Values are quoted from `shown`. */
+export function explainMismatch(test: object, subject: unknown, shown = subject): string | undefined {
   const failing = firstFailing(conditionsOf(test), subject);
   if (!failing) return undefined;
-  const value = valueAt(subject, failing.path);
-  const found = value === undefined ? 'missing' : show(value);
+  const [value, quoted] = [valueAt(subject, failing.path), valueAt(shown, failing.path)];
+  const found = value === undefined ? 'missing' : quoted === undefined ? 'masked' : show(quoted);
   return `${failing.path.join('.') || 'the value'} is ${found}, but must ${wordsFor(failing)}`;
 }

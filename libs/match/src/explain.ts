@@ -6,11 +6,13 @@ import type { Routable } from './types.js';
 export function explainRoutes<R extends Routable & { routeId: string }>(
   routes: readonly R[],
   event: object,
+  shown = event,
 ): { route: R; reason: string | undefined }[] {
   let winner: R | undefined;
   return inTrialOrder(routes).map((route) => {
     const reason =
-      explainMismatch(route.matchWhen, event) ?? (winner && `it matches, but "${winner.routeId}" is tried first`);
+      explainMismatch(route.matchWhen, event, shown) ??
+      (winner && `it matches, but "${winner.routeId}" is tried first`);
     if (reason === undefined && !route.continue) winner = route;
     return { route, reason };
   });

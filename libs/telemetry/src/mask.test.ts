@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { Mask } from './mask.js';
 
 const mask = new Mask(['ssn', 'card.number']);
@@ -18,4 +19,19 @@ it("hides a payload's values under other names and inside text, unless they are 
 
 it('hides the whole of a value that is too deep to look through', () => {
   expect(mask.within()(`${'['.repeat(100_000)}${']'.repeat(100_000)}`)).toBe('"[masked]"');
+});
+
+it('hides values in streamed text wherever it is cut, and holds back only what may begin one', () => {
+  const source = '{"ssn":["4242 4242","4242 4242 99"]}';
+  const text = '42 4242 4242, 4242 4242 99 and 4242 4';
+  const cuts = fc.uniqueArray(fc.nat(text.length)).map((all) => [0, ...all.sort((a, b) => a - b)]);
+  const hides = (starts: number[]) => {
+    let shown = '';
+    const stream = mask.stream(source, (piece) => (shown += piece));
+    starts.forEach((start, at) => stream.write(text.slice(start, starts[at + 1])));
+    expect(shown).toBe('42 [masked], [masked] and ');
+    stream.end();
+    expect(shown).toBe('42 [masked], [masked] and 4242 4');
+  };
+  fc.assert(fc.property(cuts, hides), { seed: 1 });
 });

@@ -1,6 +1,7 @@
 import type { ReachError } from '#events';
 import type { OpenWait, Snapshot, Span } from '#flows';
 import { parseVerbatim, RawJson, stringifyJson, type JsonText } from '#json';
+import { maskedStream, type MaskedStream } from './masked-stream.js';
 
 export const MASKED = '[masked]';
 /** A shorter value would be found everywhere. */
@@ -13,6 +14,11 @@ const MAX_FIELD_LENGTH = 200;
 
 export type Hide = (text: JsonText) => JsonText;
 
+export const hideInText = (hide: Hide, text: string): string => JSON.parse(hide(JSON.stringify(text))) as string;
+
+const searchedOf = (values: Set<string>): string[] =>
+  [...values].slice(0, MAX_SEARCHED).sort((a, b) => b.length - a.length);
+
 const isLeaf = (value: unknown): boolean => typeof value !== 'object' || value === null || value instanceof RawJson;
 
 /** Hides the configured fields in what is shown. It returns copies, so that what runs keeps the real values. */
@@ -23,16 +29,16 @@ export class Mask {
     this.endings = fields.map((field) => `.${field.toLowerCase()}`);
   }
 
+  get isOn(): boolean {
+    return this.endings.length > 0;
+  }
+
   /** Hides the fields, and wherever else the values that they have in this payload turn up. */
   within(payload: JsonText = '{}'): Hide {
-    if (this.endings.length === 0) return (text) => text;
-    const values = new Set<string>();
-    const collect = (value: unknown): void => {
-      if (!isLeaf(value)) return Object.values(value as object).forEach(collect);
-      if (value && value !== true && String(value).length >= MIN_VALUE_LENGTH) values.add(String(value));
-    };
-    this.copy(parseVerbatim(payload), '', collect, (leaf) => leaf);
-    const searched = [...values].slice(0, MAX_SEARCHED).sort((a, b) => b.length - a.length);
+    if (!this.isOn) return (text) => text;
+    const values = this.valuesIn(payload);
+    if (!values) return () => JSON.stringify(MASKED);
+    const searched = searchedOf(values);
     const scrub = (leaf: unknown): unknown => {
       if (values.has(String(leaf))) return MASKED;
       if (typeof leaf !== 'string') return leaf;
@@ -56,12 +62,18 @@ export class Mask {
     };
   }
 
+  /** Hides the values that the fields have in `source`, also where one is split between pieces of text. */
+  stream(source: JsonText | undefined, emit: (text: string) => void): MaskedStream {
+    const values = this.isOn && source ? this.valuesIn(source) : new Set<string>();
+    return maskedStream(values ? searchedOf(values) : [], MASKED, values ? emit : () => emit(MASKED));
+  }
+
   snapshot(snapshot: Snapshot): Snapshot {
-    if (this.endings.length === 0) return snapshot;
+    if (!this.isOn) return snapshot;
     const { flow, payload } = snapshot;
     const hide = this.within(payload);
     const error = (one: ReachError | undefined): ReachError | undefined =>
-      one && { ...one, message: JSON.parse(hide(JSON.stringify(one.message))) as string };
+      one && { ...one, message: hideInText(hide, one.message) };
     const span = (one: Span): Span => ({ ...one, args: one.args && hide(one.args), error: error(one.error) });
     const wait = (one: OpenWait): OpenWait => (one.kind === 'event' ? { ...one, match: hide(one.match) } : one);
     const runs = flow.runs.map((run) => ({
@@ -73,6 +85,21 @@ export class Mask {
     }));
     const timeline = flow.timeline.map(span);
     return { payload: hide(payload), flow: { ...flow, runs, timeline, error: error(flow.error) } };
+  }
+
+  /** Undefined if it nests too deeply to be looked through, as a tool's result may. */
+  private valuesIn(source: JsonText): Set<string> | undefined {
+    const values = new Set<string>();
+    const collect = (value: unknown): void => {
+      if (!isLeaf(value)) return Object.values(value as object).forEach(collect);
+      if (value && value !== true && String(value).length >= MIN_VALUE_LENGTH) values.add(String(value));
+    };
+    try {
+      this.copy(parseVerbatim(source), '', collect, (leaf) => leaf);
+      return values;
+    } catch {
+      return undefined;
+    }
   }
 
   /** `path` leaves out the positions in lists. */

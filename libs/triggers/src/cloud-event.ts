@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { InvalidEventError, readJson, type EventLimits } from '#events';
-import { isJsonObject, type JsonObject } from '#json';
+import { isJsonObject, valueAt, type JsonObject } from '#json';
 import { asPayload, opensJson, utf8Of } from './content.js';
 
 /** The event in a message, or undefined if that is not a CloudEvent. */
@@ -33,6 +33,12 @@ function toEvent(attributes: JsonObject, data: JsonObject): JsonObject {
     orderKey: partitionkey,
     payload,
   };
+}
+
+/** The `traceparent` attribute of the CloudEvent that this event was made from. It wins over that of its carrier. */
+export function cloudEventTrace(event: unknown): string | undefined {
+  const trace = valueAt(event, ['payload', OTHER_ATTRIBUTES, 'traceparent']);
+  return typeof trace === 'string' ? trace : undefined;
 }
 
 /** The event, as a sender would post it, for a CloudEvent in the JSON format. */

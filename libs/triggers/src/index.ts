@@ -1,4 +1,4 @@
-export { CLOUD_EVENT_BATCH, cloudEventOverHttp, fromStructured } from './cloud-event.js';
+export { CLOUD_EVENT_BATCH, cloudEventOverHttp, cloudEventTrace, fromStructured } from './cloud-event.js';
 export * from './cron/schedule.js';
 export * from './cron/turn.js';
 export { MAX_KEPT_BYTES, Mapping, type Mapped, type Signal } from './mapping.js';

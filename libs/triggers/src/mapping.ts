@@ -27,6 +27,8 @@ export interface Reading {
   fields: JsonObject;
   /** Templates that read the payload do not apply. */
   tombstone?: true;
+  /** A `traceparent` within it, which wins over the header. */
+  trace?: string;
 }
 
 export interface Mapped {
@@ -62,7 +64,7 @@ export class Mapping {
   /** Never throws: a signal that cannot be mapped becomes a dead letter. */
   map(id: string, signal: Signal): Mapped {
     try {
-      const { content, fields, tombstone } = signal.read(this.limits);
+      const { content, fields, tombstone, trace = traceHeader(signal) } = signal.read(this.limits);
       const scope = { payload: content.value, headers: signal.headers, [this.originRoot]: signal.origin };
       for (const [field, template] of this.templates) {
         if (tombstone && (field === 'eventType' || template.roots.has('payload'))) continue;
@@ -73,7 +75,7 @@ export class Mapping {
       fields.bizKey ??= signal.bizKey;
       const { event } = readEvent(fields, { eventId: id, occurredAt: timeOfId(id) }, this.limits);
       if (this.trigger.type === 'kafka') checkSource(event.source, this.trigger, this.allTriggers());
-      return { accepted: { id, event, windowMs: this.windowMs }, payload: content.text };
+      return { accepted: { id, event, windowMs: this.windowMs, trace }, payload: content.text };
     } catch (error) {
       return this.deadLetter(id, signal, messageOf(error));
     }
@@ -103,8 +105,12 @@ export class Mapping {
       base64: bytes.subarray(0, MAX_KEPT_BYTES).toString('base64'),
     };
     const error = permanent('UNMAPPED', `Trigger "${triggerId}" could not make an event of this: ${cause}`);
-    return { accepted: { id, event, error }, payload: JSON.stringify(kept) };
+    return { accepted: { id, event, error, trace: traceHeader(signal) }, payload: JSON.stringify(kept) };
   }
+}
+
+function traceHeader({ headers: { traceparent } }: Signal): string | undefined {
+  return typeof traceparent === 'string' ? traceparent : undefined;
 }
 
 function fill(field: Field, template: Template<string | undefined>, scope: JsonObject): string | undefined {

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { KafkaTrigger } from '#config';
 import type { EventLimits } from '#events';
 import type { JsonObject } from '#json';
-import { cloudEventOverKafka } from './cloud-event.js';
+import { cloudEventOverKafka, cloudEventTrace } from './cloud-event.js';
 import { contentOf, jsonContent, utf8Of } from './content.js';
 import type { Reading, Signal } from './mapping.js';
 
@@ -60,6 +60,6 @@ export class RecordSignal implements Signal {
     fields.occurredAt ??= occurredAt;
     // An id is unique only within the source that the template is about to replace.
     if (this.trigger.source) fields.bizKey = `${fields.source} ${fields.bizKey}`;
-    return { content: contentOf(payload as JsonObject, limits), fields };
+    return { content: contentOf(payload as JsonObject, limits), fields, trace: cloudEventTrace(cloudEvent) };
   }
 }

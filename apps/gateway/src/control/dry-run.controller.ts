@@ -52,7 +52,9 @@ export class DryRunController {
   explain(@Input() body: ExplainBody): object {
     const routes = body.routes ? readRoutes({ routes: body.routes }) : this.platform.routes;
     const { event, payload } = readEvent(body.event, { eventId: '', occurredAt: 0 }, this.platform.settings.limits);
-    const verdicts = explainRoutes(routes, { ...event, payload: parseVerbatim(payload) }).map(({ route, reason }) => ({
+    const eventWith = (text: string): object => ({ ...event, payload: parseVerbatim(text) });
+    const shown = eventWith(this.platform.mask.within(payload)(payload));
+    const verdicts = explainRoutes(routes, eventWith(payload), shown).map(({ route, reason }) => ({
       routeId: route.routeId,
       taken: reason === undefined,
       agents: route.targets.map(({ agent }) => agent),

@@ -5,7 +5,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { Whole } from '#config';
 import { readJson } from '#events';
 import { Platform } from '#platform';
-import { CLOUD_EVENT_BATCH, cloudEventOverHttp, fromStructured } from '#triggers';
+import { CLOUD_EVENT_BATCH, cloudEventOverHttp, cloudEventTrace, fromStructured } from '#triggers';
 import { requireScope } from '../http/api-keys.js';
 import { documented, type Operation } from '../http/endpoint.js';
 import { queryOf, textOf } from '../http/input.js';
@@ -90,7 +90,7 @@ export class IngestRoutes implements OnModuleInit {
     const { headers, body, principal: caller } = request;
     const value = cloudEventOverHttp(headers, body as Buffer | undefined, limits) ?? readJson(textOf(body), limits);
     const taken = this.intake.take(value, {
-      trace: request.headers.traceparent as string | undefined,
+      trace: traceOf(value, request),
       caller,
       bizKey: idempotencyKey(request),
       notify: waitMs ? this.waiters.address : undefined,
@@ -109,8 +109,9 @@ export class IngestRoutes implements OnModuleInit {
     const convert = isCloudEventBatch(request) ? fromStructured : (value: unknown): unknown => value;
     const items = itemsOf(textOf(request.body), this.platform.settings.limits).map((read, index): Taken | Problem => {
       try {
-        return this.intake.take(convert(read()), {
-          trace: request.headers.traceparent as string | undefined,
+        const value = convert(read());
+        return this.intake.take(value, {
+          trace: traceOf(value, request),
           caller: request.principal,
           bizKey: key && `${key}#${index}`,
         });
@@ -139,6 +140,10 @@ export class IngestRoutes implements OnModuleInit {
 
 function isCloudEventBatch({ headers }: FastifyRequest): boolean {
   return CLOUD_EVENT_BATCH.test(headers['content-type'] ?? '');
+}
+
+function traceOf(event: unknown, { headers }: FastifyRequest): string | undefined {
+  return cloudEventTrace(event) ?? (headers.traceparent as string | undefined);
 }
 
 function idempotencyKey({ headers }: FastifyRequest): string | undefined {

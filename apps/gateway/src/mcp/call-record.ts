@@ -10,6 +10,8 @@ export interface OutsideCall {
   args: JsonText;
   /** The client's idempotency key. */
   key?: string;
+  /** The client's `traceparent`. */
+  trace?: string;
 }
 
 /** The record of a call that is under way: an event of its own, with one run, which no router ever sees. */

@@ -6,10 +6,12 @@ import { permanent, retryable } from '#events';
 import { stringifyJson } from '#json';
 import { findConfirmation, Ledger } from '#ledger';
 import { Platform } from '#platform';
+import { hideInText } from '#telemetry';
 import type { Principal } from '../http/api-keys.js';
 import { problemOf } from '../http/problem.js';
 import { Catalogue } from '../operate/catalogue.js';
 import { agentOf, keyAllows, keyReaches } from './access.js';
+import { maskResult } from './masking.js';
 import { OutsideCalls } from './outside-calls.js';
 import { CONFIRMATION_TOOL, confirmationResult, dataResult, errorResult, relayedResult } from './results.js';
 
@@ -66,7 +68,7 @@ export class McpTools {
     { name, arguments: given = {}, _meta }: CallToolRequest['params'],
     hungUp: AbortSignal,
   ): Promise<CallToolResult> {
-    const { project, settings } = this.platform;
+    const { project, settings, mask } = this.platform;
     const [toolId, args, key] = [name.slice(0, MAX_NAME_LENGTH), stringifyJson(given), _meta?.[IDEMPOTENCY_KEY]];
     if (key !== undefined && (typeof key !== 'string' || key === '' || key.length > MAX_NAME_LENGTH)) {
       const message = `_meta["${IDEMPOTENCY_KEY}"] must be a text of 1 to ${MAX_NAME_LENGTH} characters.`;
@@ -75,20 +77,21 @@ export class McpTools {
     const oversized = oversizedArguments(toolId, args, settings.limits);
     if (oversized) return errorResult(oversized);
 
-    const { eventId, reply, body = 'null' } = await this.calls.make(caller, { toolId, args, key }, hungUp);
+    const trace = typeof _meta?.traceparent === 'string' ? _meta.traceparent : undefined;
+    const { eventId, reply, body = 'null' } = await this.calls.make(caller, { toolId, args, key, trace }, hungUp);
     const isRelayed = (declaredTool(project.tools, toolId)?.entryId ?? toolId) !== toolId;
     const result = reply.error
-      ? errorResult(reply.error)
+      ? errorResult({ ...reply.error, message: hideInText(mask.within(args), reply.error.message) })
       : reply.detached
         ? await this.confirmation(caller, (JSON.parse(body) as { confirmationId: string }).confirmationId)
-        : (isRelayed ? relayedResult : dataResult)(body);
+        : maskResult(mask, args, (isRelayed ? relayedResult : dataResult)(body));
     return { ...result, _meta: { [EVENT_ID]: eventId } };
   }
 
   private async confirmation(caller: Principal, id: unknown): Promise<CallToolResult> {
     const found = typeof id === 'string' ? await findConfirmation(this.ledger.db, id) : undefined;
     return found?.agent === agentOf(caller)
-      ? confirmationResult(found)
+      ? confirmationResult(found, this.platform.mask.within(`[${found.args},${found.result}]`))
       : errorResult(
           permanent('NOT_FOUND', 'This key has asked for no such confirmation.', { field: 'confirmationId' }),
         );

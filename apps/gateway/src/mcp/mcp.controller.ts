@@ -51,7 +51,12 @@ export class McpController {
       headers: headers as Record<string, string>,
       signal: hungUp.signal,
     });
-    const authInfo = { token: '', clientId: principal.name, scopes: [], extra: { principal } };
+    const authInfo = {
+      token: '',
+      clientId: principal.name,
+      scopes: [],
+      extra: { principal, traceparent: headers.traceparent },
+    };
     await reply.send(await handler.fetch(request, { parsedBody, authInfo }));
   }
 
@@ -73,11 +78,11 @@ export class McpController {
     const { version } = createRequire(import.meta.url)('agent-reach/package.json') as { version: string };
     return createMcpHandler(
       ({ authInfo }) => {
-        const caller = authInfo!.extra!.principal as Principal;
+        const { principal: caller, traceparent } = authInfo!.extra as { principal: Principal; traceparent?: string };
         const server = new Server({ name: 'agent-reach', version }, { capabilities: { tools: {} } });
         server.setRequestHandler('tools/list', async () => ({ tools: await this.tools.list(caller) }));
         server.setRequestHandler('tools/call', ({ params }, { mcpReq }) =>
-          this.tools.call(caller, params, mcpReq.signal),
+          this.tools.call(caller, { ...params, _meta: { traceparent, ...params._meta } }, mcpReq.signal),
         );
         return server;
       },

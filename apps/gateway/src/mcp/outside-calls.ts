@@ -44,6 +44,8 @@ export class OutsideCalls {
     const call = { ...asked, id: this.ledger.keys.ids.next(), agent: agentOf(caller) };
     const { id, toolId } = call;
     const record = openRecord(call);
+    // A client's context is never stored as it came.
+    this.platform.tracer?.accept(Object.assign(record.flow, { trace: call.trace }));
     const grant = await this.begin(caller, call, record);
     const ending = keyAllows(caller, toolId)
       ? await this.send(call, grant, record, hungUp)

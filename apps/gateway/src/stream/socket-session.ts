@@ -51,17 +51,18 @@ export class SocketSession {
     }
   }
 
-  private send(id: RequestId, { event, follow = false, ...rest }: JsonObject, bytes: number): void {
+  private send(id: RequestId, { event, follow = false, traceparent, ...rest }: JsonObject, bytes: number): void {
     const { connection, socket } = this;
     const [unknown] = Object.keys(rest);
     requireScope(connection.reader, 'publish');
     if (unknown !== undefined)
-      throw invalid(unknown.slice(0, 64), 'is not a field of send, which has id, event and follow.');
+      throw invalid(unknown.slice(0, 64), 'is not a field of send, which has id, event, follow and traceparent.');
     if (typeof follow !== 'boolean') throw invalid('follow', 'must be true or false.');
     if (follow) requireScope(connection.reader, 'read');
     if (follow) this.admitFollow(id);
 
-    const { id: generated, eventId, stored } = this.services.intake.take(event, { caller: connection.reader });
+    const trace = typeof traceparent === 'string' ? traceparent : undefined;
+    const { id: generated, eventId, stored } = this.services.intake.take(event, { caller: connection.reader, trace });
     if ((this.unstoredBytes += bytes) > MAX_UNSTORED_BYTES) socket.pause();
     if (follow) this.follows.set(id, () => undefined);
     void stored
