@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createCanvas, GlobalFonts } from '@napi-rs/canvas';
 import { ROOT } from '#dev/rig';
@@ -46,7 +47,10 @@ export function picture(text) {
   return canvas.toBuffer('image/jpeg');
 }
 
-export function scannedPdf(text) {
+/** Two lines drawn in WenQuanYi Micro Hei, and kept as a file because few machines have a Chinese font. */
+export const chinesePicture = () => readFileSync(join(ROOT, 'tests/web/chinese.jpg'));
+
+export function scannedPdf(jpeg) {
   const image = '/Subtype /Image /Width 1200 /Height 300 /ColorSpace /DeviceRGB /BitsPerComponent 8 /Filter /DCTDecode';
-  return pdf('/XObject << /I 5 0 R >>', '600 0 0 150 0 0 cm /I Do', stream(image, picture(text).toString('latin1')));
+  return pdf('/XObject << /I 5 0 R >>', '600 0 0 150 0 0 cm /I Do', stream(image, jpeg.toString('latin1')));
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { ensurePrograms } from '#dev/infra';
 import { reach, writeProject } from '#dev/rig';
 import { answering, article, closeSites, PROSE, redirectTo, startSite } from '../../libs/web/src/test/site.js';
-import { chinesePdf, picture, scannedPdf } from './documents.js';
+import { chinesePdf, chinesePicture, picture, scannedPdf } from './documents.js';
 
 const dir = writeProject({});
 beforeAll(() => ensurePrograms(['chromium', 'tesseract']), 600_000);
@@ -66,13 +66,22 @@ describe('reach extract', () => {
   });
 
   it('reads images and scans by OCR, or says what to install', async () => {
-    const inputs = [file('e.jpg', picture('The harbour is open')), file('f.pdf', scannedPdf('The road is closed'))];
+    const inputs = [
+      file('e.jpg', picture('The harbour is open')),
+      file('f.pdf', scannedPdf(picture('The road is closed'))),
+    ];
     expect((await extract([...inputs, '--ocr', 'eng'])).lines).toMatchObject([
       { text: 'The harbour is open', foundBy: { text: 'ocr' } },
       { text: 'The road is closed', foundBy: { text: 'ocr' } },
     ]);
     const without = await extract([inputs[0], '--ocr', 'eng'], { env: { PATH: dir } });
     expect(without.stderr).toContain('apt-get install tesseract-ocr');
+  });
+
+  it('reads Chinese images and scans, with no spaces between the characters', async () => {
+    const inputs = [file('g.jpg', chinesePicture()), file('h.pdf', scannedPdf(chinesePicture()))];
+    const text = expect.stringMatching(/^港口在风暴过后重新开放.首批货船已经靠岸。\s+门票价格为 ?120 ?元.学生半价。$/);
+    expect((await extract([...inputs, '--ocr', 'eng+chi_sim'])).lines).toMatchObject([{ text }, { text }]);
   });
 
   it('fills an empty shell in Chromium, which reaches nothing that the guard refuses', async () => {
