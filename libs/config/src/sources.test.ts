@@ -27,3 +27,13 @@ it('names the place and cause of each mistake', async () => {
     /interval/,
   );
 });
+
+it.each([
+  [{ schedule: '61 * * * *' }, /schedule.*cron expression/],
+  [{ schedule: '@every 0s' }, /schedule.*@every 90s/],
+  [{ schedule: '@daily', intervalSec: 5 }, /not both/],
+])('refuses the timing %j', (timing, cause) =>
+  expect(
+    load({ ...tools, 'sources.json': { sources: [{ name: 'a', url: 'https://site.test/', ...timing }] } }),
+  ).rejects.toThrow(cause),
+);

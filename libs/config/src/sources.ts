@@ -1,6 +1,7 @@
 import { IsArray, IsIn, IsNumber, IsOptional, IsString, Matches, Max, Min } from 'class-validator';
 import { PRIORITIES, type Priority } from '#events';
 import { messageOf } from '#support';
+import { scheduleCause } from '#triggers';
 import { repeats } from './entries.js';
 import { under, type Finding } from './problem.js';
 import { ListOf, ObjectOf, Text, Whole, YEAR_SEC } from './shape/decorators.js';
@@ -14,6 +15,8 @@ export class SourceConfig {
   /** One with a `*` picks the links to follow. Any other is a page to watch. */
   @IsOptional() @IsArray() @IsString({ each: true }) @Matches(/^\/.{0,1000}$/, { each: true }) paths?: string[];
   @IsOptional() @Whole(1, YEAR_SEC) intervalSec?: number;
+  /** As a cron trigger's, in place of `intervalSec`. */
+  @IsOptional() @Text(1024) schedule?: string;
   /** How often a page that was found by a link is read again. Default never. */
   @IsOptional() @Whole(1, YEAR_SEC) revisitSec?: number;
   @IsOptional() @Text(2048) fallbackUrl?: string;
@@ -53,6 +56,9 @@ export function toolOfSource({ tool }: SourceConfig, tools: readonly ToolConfig[
 async function sourceFindings(source: SourceConfig, tools: readonly ToolConfig[]): Promise<Finding[]> {
   const { checkSelector, webUrl } = await import('#web');
   const findings: Finding[] = [...timezoneProblems(source.timezone)];
+  const { schedule, intervalSec } = source;
+  const wrongSchedule = schedule && (intervalSec ? 'give schedule or intervalSec, not both' : scheduleCause(schedule));
+  if (wrongSchedule) findings.push({ path: ['schedule'], message: wrongSchedule });
   for (const key of ['url', 'fallbackUrl'] as const) {
     if (source[key] && !webUrl(source[key]))
       findings.push({ path: [key], message: 'must be an http(s) URL without a password' });

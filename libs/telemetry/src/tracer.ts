@@ -14,7 +14,7 @@ export interface OpenSpan {
   end(outcome?: string, error?: { code: string }): void;
 }
 
-type About = Pick<Subject, 'eventId' | 'correlationId'>;
+type About = Partial<Pick<Subject, 'eventId' | 'correlationId'>>;
 
 /** One span in each tier. Its context travels in the messages, so nothing here depends on the async context. */
 export class Tracer {
@@ -46,6 +46,11 @@ export class Tracer {
 
   call(subject: Subject, toolId: string): OpenSpan {
     return this.open(`call ${toolId}`, SpanKind.CLIENT, subject.trace, subject, { 'reach.tool': toolId });
+  }
+
+  /** A web source's page. Its parent is the call that asked for it or the visit that led to it, if any. */
+  visit(source: string, { trace: parent, correlationId }: Partial<Pick<Subject, 'trace' | 'correlationId'>>): OpenSpan {
+    return this.open(`visit ${source}`, SpanKind.CLIENT, parent, { correlationId }, { 'reach.source': source });
   }
 
   close(): Promise<unknown> {

@@ -1,6 +1,7 @@
 import type { CronTrigger, KafkaTrigger, TriggerConfig, WebhookTrigger } from '#config';
 import { PLATFORM_SOURCE } from '#events';
 import { messageOf } from '#support';
+import { intervalMsOf } from './cron/interval.js';
 import { Pattern } from './cron/pattern.js';
 import { Zone } from './cron/zone.js';
 import { compileField, FIELDS, ORIGIN_ROOTS, type Field } from './fields.js';
@@ -60,10 +61,17 @@ function kafkaCauses({ brokers, brokersEnv, tls }: KafkaTrigger): Causes {
   };
 }
 
-function cronCauses({ schedule, timezone = 'UTC' }: CronTrigger): Causes {
+/** What is wrong with a schedule, if anything. */
+export function scheduleCause(schedule: string): string | undefined {
+  if (intervalMsOf(schedule)) return undefined;
+  if (schedule.startsWith('@every')) return 'must be a whole number of s, m, h or d, as in "@every 90s"';
   const never = causeFrom(() => new Pattern(schedule).next(0) === Infinity && 'No such date exists');
+  return never ? `must be a cron expression of 5 or 6 fields. ${never}` : undefined;
+}
+
+function cronCauses({ schedule, timezone = 'UTC' }: CronTrigger): Causes {
   return {
-    schedule: never && `must be a cron expression of 5 or 6 fields. ${never}`,
+    schedule: scheduleCause(schedule),
     timezone: causeFrom(() => void new Zone(timezone)) && 'must be an IANA time zone, such as Asia/Shanghai',
   };
 }

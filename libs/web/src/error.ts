@@ -27,6 +27,9 @@ export class WebError extends Error {
   }
 }
 
+/** A worker's answer. An error's class does not survive the way between threads. */
+export type Outcome<Value> = { value: Value } | { code: WebErrorCode; message: string };
+
 /** Loads a package that may not be installed. */
 export async function optional<T>(loading: Promise<T>, purpose: string, name: string): Promise<T> {
   try {

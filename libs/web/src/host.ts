@@ -1,6 +1,6 @@
 import type { HotState } from '#state';
 import type { Timing, Trip } from './net/fetcher.js';
-import type { Result } from './web.js';
+import type { Result, Wishes } from './web.js';
 
 /** One line of the task log. */
 export interface Task extends Timing {
@@ -10,7 +10,9 @@ export interface Task extends Timing {
   status: 'ok' | 'changed' | 'unchanged' | 'manual_feedback' | 'refused' | 'failed';
   code?: string;
   reason?: string;
+  /** Where tracing is off, the `correlationId`. */
   traceId: string;
+  correlationId?: string;
   queuedAt: number;
 }
 
@@ -22,6 +24,12 @@ export interface DocumentFilter {
   limit: number;
 }
 
+/** What a collection's tasks and events carry on. `trace` is a W3C `traceparent`. */
+export interface Asker {
+  correlationId?: string;
+  trace?: string;
+}
+
 /** What the tool-proxy lends to its web tools. A method gives undefined for an id or a name that it does not know. */
 export interface WebHost {
   readonly hot: HotState;
@@ -31,13 +39,12 @@ export interface WebHost {
   review(url: string, result: Result): Promise<string>;
   documents(filter: DocumentFilter): Promise<object[]>;
   document(documentId: string): Promise<{ text: string; markdown: string } | undefined>;
-  collect(source: string, correlationId: string | undefined): Promise<object | undefined>;
+  collect(source: string, asker: Asker): Promise<object | undefined>;
   rate(documentId: string, rating: number): Promise<object | undefined>;
 }
 
 /** How the crawler calls a web tool. It takes the whole result itself, as no result's size limit applies to it. */
-export interface Crawl extends Required<Pick<Trip, 'scheduled' | 'timing'>> {
-  timezone?: string;
+export interface Crawl extends Required<Pick<Trip, 'scheduled' | 'timing'>>, Pick<Wishes, 'timezone' | 'linksTo'> {
   /** Undefined if the page is not modified. */
   result?: Result;
 }

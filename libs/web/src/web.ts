@@ -1,5 +1,6 @@
 import type { HotState } from '#state';
 import { messageOf } from '#support';
+import { lacksLinks } from './crawl/plan.js';
 import { Browser, type BrowserOptions } from './net/browser.js';
 import { Fetcher, validatorsOf, type Trip, type Validators } from './net/fetcher.js';
 import { DEFAULT_OPTIONS, type NetOptions } from './net/options.js';
@@ -8,8 +9,8 @@ import { fillFromReply, modelPrompt } from './read/ask-model.js';
 import { missingRules } from './read/fields.js';
 import { mediaTypeOf } from './read/format.js';
 import { plainContent } from './read/text.js';
-import { ReaderThreads } from './read/threads.js';
 import type { FieldRule, Input, Reading } from './read/types.js';
+import { Threads } from './threads.js';
 
 export interface WebOptions extends Partial<NetOptions> {
   timezone?: string;
@@ -21,6 +22,8 @@ export interface WebOptions extends Partial<NetOptions> {
 export interface Wishes {
   rules?: readonly FieldRule[];
   timezone?: string;
+  /** Path patterns. An HTML page with no link to any of them is missing `links`. */
+  linksTo?: readonly string[];
   askModel?(prompt: object): Promise<string>;
   transcribe?(audio: { mediaType: string; base64: string }): Promise<string>;
 }
@@ -51,7 +54,7 @@ const MAX_SNAPSHOT_BYTES = 2 ** 20;
 /** Fetches and reads pages, falling back step by step while a required field is missing. */
 export class Web {
   private readonly fetcher: Fetcher;
-  private readonly threads = new ReaderThreads();
+  private readonly threads = new Threads<Input, Reading>({ worker: 'read/worker.js', subject: 'it', maxHeapMb: 1024 });
   private readonly browser?: Browser;
 
   constructor(
@@ -76,23 +79,33 @@ export class Web {
     const load = (part: string): Promise<Answer> =>
       this.fetcher.fetch(part, { signal, until, profile, timing: { waitedMs: 0 } });
     const { browser } = this;
-    const result = await this.read(given, wishes, signal, browser && (() => browser.render(answer, load, signal)));
+    let validators = validatorsOf(answer);
+    const render = (): Promise<string> => {
+      // A shell stays as it is while what its scripts draw changes, so a 304 for it would say nothing.
+      validators = {};
+      return browser!.render(answer, load, signal);
+    };
+    const result = await this.read(given, wishes, signal, browser && render);
     trip.timing.parsedAt = Date.now();
-    return { ...result, validators: validatorsOf(answer) };
+    return { ...result, validators };
   }
 
   async read(
     given: Pick<Input, 'bytes' | 'contentType' | 'url' | 'maxBytes'>,
-    { rules, timezone = this.options.timezone, askModel, transcribe }: Wishes,
+    { rules, timezone = this.options.timezone, linksTo = [], askModel, transcribe }: Wishes,
     signal: AbortSignal,
     render?: () => Promise<string>,
   ): Promise<Result> {
     const clock = { nowMs: Date.now(), timezone };
-    const input = { ...given, rules, clock, ocrLanguages: this.options.ocrLanguages };
+    const input = { ...given, rules, clock, keepSource: linksTo.length > 0, ocrLanguages: this.options.ocrLanguages };
     const base64 = (most?: number): string => Buffer.from(given.bytes.subarray(0, most)).toString('base64');
-    let reading = await this.threads.read(input, signal);
+    let reading = await this.threads.run(input, signal);
+    const missingNames = (): string[] => [
+      ...missingRules(reading, rules).map(({ name }) => name),
+      ...(lacksLinks(linksTo, reading, given.url) ? ['links'] : []),
+    ];
     const attempt = async (step: string, work: () => Promise<void>): Promise<void> => {
-      if (missingRules(reading, rules).length === 0) return;
+      if (missingNames().length === 0) return;
       await work().catch((error: unknown) => {
         signal.throwIfAborted();
         reading.notes.push(`The ${step} failed. ${messageOf(error)}`);
@@ -112,13 +125,13 @@ export class Web {
         if (!render) return void reading.notes.push('The page has scripts, and no browser ran them.');
         const bytes = Buffer.from(await render());
         const { foundBy } = reading;
-        reading = await this.threads.read({ ...input, bytes, contentType: 'text/html; charset=utf-8' }, signal);
+        reading = await this.threads.run({ ...input, bytes, contentType: 'text/html; charset=utf-8' }, signal);
         for (const name of Object.keys(reading.foundBy))
           if (!Object.hasOwn(foundBy, name)) reading.foundBy[name] = 'browser';
       });
     }
     const pageText = reading.evidence?.pageText || reading.text;
-    if (askModel && pageText) {
+    if (askModel && pageText && missingRules(reading, rules).length > 0) {
       await attempt('model', async () => {
         const wanted = missingRules(reading, rules);
         fillFromReply(reading, wanted, { reply: await askModel(modelPrompt(wanted, pageText)), pageText, clock });
@@ -126,7 +139,9 @@ export class Web {
     }
 
     const { hasScripts: _, evidence, ...rest } = reading;
-    const missing = missingRules(reading, rules).map(({ name }) => name);
+    const missing = missingNames();
+    if (lacksLinks(linksTo, reading, given.url))
+      rest.notes.push(`No link on this site matches ${linksTo.join(' or ')}.`);
     const page: Page = { url: given.url, status: missing.length > 0 ? 'manual_feedback' : 'ok', ...rest, missing };
     if (missing.length === 0) return { page };
     const body = evidence?.source ?? base64(MAX_SNAPSHOT_BYTES);

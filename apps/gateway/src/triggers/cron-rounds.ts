@@ -1,21 +1,28 @@
 import type { Outgoing } from '#flows';
-import { lockCronMarks, saveCronMarks, type Ledger } from '#ledger';
+import { lockCronMarks, saveCronMarks, tickWebSources, type Ledger } from '#ledger';
 import { Batcher } from '#support';
 import type { CronMark } from '#triggers';
+
+/** What a turn's ticks cause, which commits with its mark. */
+export interface Effects {
+  messages?: Outgoing[];
+  collect?: { source: string; intervalSec: number };
+}
 
 export interface TurnRequest {
   triggerId: string;
   /** Its mark if the ledger has none. */
   fresh: CronMark;
   /** Undefined if the turn is another replica's. */
-  take(mark: CronMark, nowMs: number): { mark: CronMark; messages: Outgoing[] } | undefined;
+  take(mark: CronMark, nowMs: number): (Effects & { mark: CronMark }) | undefined;
 }
 
 export interface TurnTaken {
   /** The ledger's clock, and this process's when that was read. */
   nowMs: number;
   clockReadAt: number;
-  hadTurn: boolean;
+  /** Unset if the turn was not taken. */
+  mark?: CronMark;
   /** What `take` threw, which fails that schedule alone. */
   error?: unknown;
 }
@@ -31,16 +38,19 @@ export function cronRounds(ledger: Ledger): CronRounds {
         new Map(requests.map(({ triggerId, fresh }) => [triggerId, fresh])),
       );
       const clock = { nowMs, clockReadAt: performance.now() };
+      const collected: NonNullable<Effects['collect']>[] = [];
       const taken = requests.map(({ triggerId, take }): TurnTaken => {
         try {
           const turn = take(marks.get(triggerId)!, nowMs);
           if (turn) marks.set(triggerId, turn.mark);
           messages.push(...(turn?.messages ?? []));
-          return { ...clock, hadTurn: turn !== undefined };
+          if (turn?.collect) collected.push(turn.collect);
+          return { ...clock, mark: turn?.mark };
         } catch (error) {
-          return { ...clock, hadTurn: false, error };
+          return { ...clock, error };
         }
       });
+      if (collected.length > 0) await tickWebSources(sql, collected);
       await saveCronMarks(sql, marks);
       return taken;
     }),

@@ -3,7 +3,7 @@ import type { CronTrigger } from '#config';
 import { encodeAccepted } from '#flows';
 import { deferred } from '#support';
 import { tickSignal, TURN_EVERY_MS, Turns } from '#triggers';
-import type { CronRounds } from './cron-rounds.js';
+import type { CronRounds, Effects } from './cron-rounds.js';
 import { Trigger, type Surroundings } from './trigger.js';
 
 const RETRY_MS = 1000;
@@ -38,29 +38,28 @@ export class Cron extends Trigger<CronTrigger> {
     }
   }
 
+  protected effectsOf(ticks: readonly number[]): Effects {
+    const events = ticks.map((tickMs) => this.map(tickSignal(this.config, tickMs)));
+    return { messages: events.map(({ accepted, payload }) => encodeAccepted(accepted, payload)) };
+  }
+
   /** Answers with the time until the next. */
   private async takeTurn(): Promise<number> {
     const { config, turns } = this;
-    const { nowMs, clockReadAt, hadTurn, error } = await this.rounds.add({
+    const { nowMs, clockReadAt, mark, error } = await this.rounds.add({
       triggerId: config.triggerId,
       fresh: turns.markAt(0),
-      take: (mark, atMs) => {
-        const turn = turns.take(mark, atMs, this.firstTurnMs);
-        const events = turn?.ticks.map((tickMs) => this.map(tickSignal(config, tickMs))) ?? [];
-        return (
-          turn && {
-            mark: turn.mark,
-            messages: events.map(({ accepted, payload }) => encodeAccepted(accepted, payload)),
-          }
-        );
+      take: (stored, atMs) => {
+        const turn = turns.take(stored, atMs, this.firstTurnMs);
+        return turn && { mark: turn.mark, ...this.effectsOf(turn.ticks) };
       },
     });
     if (error) throw error;
     this.firstTurnMs ??= nowMs;
     this.working();
-    const nextMs = turns.schedule.next(nowMs);
-    this.shown.nextTickAt = hadTurn ? nextMs : undefined;
-    this.shown.cause = hadTurn ? undefined : 'Standing by: another replica runs a version that it loaded later.';
+    const nextMs = mark ? turns.nextTick(mark) : Infinity;
+    this.shown.nextTickAt = mark && nextMs;
+    this.shown.cause = mark ? undefined : 'Standing by: another replica runs a version that it loaded later.';
     return Math.max(1, Math.min(TURN_EVERY_MS, Math.ceil(nextMs - nowMs - (performance.now() - clockReadAt))));
   }
 }

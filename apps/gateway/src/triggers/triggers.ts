@@ -1,14 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { SchedulerRegistry } from '@nestjs/schedule';
-import type { TriggerConfig } from '#config';
+import type { Project, TriggerConfig } from '#config';
 import { Ledger } from '#ledger';
 import { Platform } from '#platform';
+import { sourceOfTrigger, triggerOfSource } from '#triggers';
 import { Intake } from '../events/intake.js';
 import { cronRounds, type CronRounds } from './cron-rounds.js';
 import { Cron } from './cron.js';
 import { KafkaSource } from './kafka.js';
 import { Outbox } from './outbox.js';
+import { SourceCron } from './source-cron.js';
 import type { Surroundings, Trigger, TriggerView } from './trigger.js';
 import { Variables } from './variables.js';
 import { Webhook } from './webhook.js';
@@ -24,16 +26,19 @@ export class Triggers implements OnModuleInit, OnModuleDestroy {
   private configs: readonly TriggerConfig[] = [];
   private stopped = false;
   private readonly rounds: CronRounds;
+  /** Apart from the others, which should not wait for a crawl's locks. */
+  private readonly sourceRounds: CronRounds;
 
   constructor(platform: Platform, ledger: Ledger, intake: Intake, variables: Variables) {
     this.around = { platform, ledger, intake, variables, allTriggers: () => this.configs };
     this.rounds = cronRounds(ledger);
+    this.sourceRounds = cronRounds(ledger);
   }
 
   onModuleInit(): void {
     const { platform } = this.around;
-    this.swap(platform.settings.triggers);
-    platform.onReload(({ settings }) => this.stopped || this.swap(settings.triggers));
+    this.swap(platform.project);
+    platform.onReload((project) => this.stopped || this.swap(project));
   }
 
   async onModuleDestroy(): Promise<void> {
@@ -53,8 +58,9 @@ export class Triggers implements OnModuleInit, OnModuleDestroy {
   }
 
   /** In one step, so that a request meets either the old set or the new. Unchanged triggers run on. */
-  private swap(configs: readonly TriggerConfig[]): void {
-    this.configs = configs;
+  private swap({ settings, sources }: Project): void {
+    this.configs = settings.triggers;
+    const configs = [...settings.triggers, ...sources.map(triggerOfSource)];
     const before = this.current;
     this.current = new Map(
       configs.map((config) => {
@@ -75,7 +81,9 @@ export class Triggers implements OnModuleInit, OnModuleDestroy {
       case 'kafka':
         return new KafkaSource(config, this.around);
       case 'cron':
-        return new Cron(config, this.around, this.scheduler, this.rounds);
+        return sourceOfTrigger(config.triggerId)
+          ? new SourceCron(config, this.around, this.scheduler, this.sourceRounds)
+          : new Cron(config, this.around, this.scheduler, this.rounds);
       case 'outbox':
         return new Outbox(config, this.around);
     }

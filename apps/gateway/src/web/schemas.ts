@@ -77,6 +77,7 @@ export const TASK = object(
     reason: TEXT,
     waitedMs: WHOLE,
     traceId: TEXT,
+    correlationId: TEXT,
     queuedAt: WHOLE,
     requestStartedAt: WHOLE,
     requestEndedAt: WHOLE,

@@ -53,7 +53,7 @@ export class WebSourcesController {
 
   @Endpoint({ ...action('collect', 'Visit the source now'), body: CollectBody })
   collect(@Caller() caller: Principal, @Param('name') name: string, @Input() body: CollectBody): Promise<object> {
-    return this.change(caller, 'collect', name, (sql) => collectWebSource(sql, name, body.correlationId));
+    return this.change(caller, 'collect', name, (sql) => collectWebSource(sql, name, body));
   }
 
   @Endpoint(action('pause', "Stop visiting the source's pages"))

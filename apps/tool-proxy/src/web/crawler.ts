@@ -6,10 +6,11 @@ import { canonicalJson, digest } from '#json';
 import { claimWebPages, releaseWebSite, syncWebSource, type DuePage, type Ledger } from '#ledger';
 import { GateWatch, type Platform } from '#platform';
 import { Loop, reportFailure, untilAvailable } from '#support';
-import { DEFAULT_OPTIONS, isPostponed, rulesFor, startsOf, type Crawl, type Validators } from '#web';
+import { intervalSecOf, triggerOfSource } from '#triggers';
+import { DEFAULT_OPTIONS, linksWanted, rulesFor, startsOf, type Crawl, type Validators } from '#web';
 import type { Tools } from '../tools.js';
 import type { WebServices } from './services.js';
-import { postpone, settle, standingOf } from './settle.js';
+import { postpone, settle, standingOf, type TimedSource } from './settle.js';
 
 const POLL_MS = 1000;
 /** A page whose turn is further off than this goes back to the ledger, and frees its place. */
@@ -18,13 +19,13 @@ const MAX_WAIT_MS = 2000;
 const MIN_VISIT_MS = 60_000;
 const LEASE_MARGIN_MS = 10_000;
 
-/** Takes due pages from the ledger, most pressing first, and has the web tools visit them. */
+/** Takes the pages that triggers and links have made due, most pressing first, and has the web tools visit them. */
 export class Crawler {
   private readonly loop = new Loop('crawl', () => this.claim());
   private readonly visits = new Set<Promise<void>>();
   private readonly stopping = new AbortController();
   private readonly gates: GateWatch;
-  private synced?: readonly SourceConfig[];
+  private synced?: { configs: readonly SourceConfig[]; sources: TimedSource[] };
 
   constructor(
     private readonly platform: Platform,
@@ -48,19 +49,21 @@ export class Crawler {
     await Promise.allSettled(this.visits);
   }
 
-  private async sync(sources: readonly SourceConfig[]): Promise<void> {
-    if (sources === this.synced) return;
+  private async sync(configs: readonly SourceConfig[]): Promise<TimedSource[]> {
+    if (configs === this.synced?.configs) return this.synced.sources;
+    const sources = configs.map((source) => ({ ...source, intervalSec: intervalSecOf(triggerOfSource(source)) }));
     for (const source of sources) {
       const config = digest(canonicalJson(source));
       await this.ledger.db.transaction((sql) => syncWebSource(sql, config, startsOf(source), standingOf(source, 1)));
     }
-    this.synced = sources;
+    this.synced = { configs, sources };
+    return sources;
   }
 
   private async claim(): Promise<number> {
-    const { sources, tools } = this.platform.project;
-    if (sources.length === 0) return 2 ** 31 - 1;
-    await Promise.all([this.sync(sources), this.gates.refresh()]);
+    const { sources: configs, tools } = this.platform.project;
+    if (configs.length === 0) return 2 ** 31 - 1;
+    const [sources] = await Promise.all([this.sync(configs), this.gates.refresh()]);
     this.services.archive();
     const open = sources.filter((source) => !this.gates.isPaused(gateOf('tool', toolOfSource(source, tools)!.toolId)));
     const used = [...new Set(open.map((source) => toolOfSource(source, tools)!))];
@@ -83,14 +86,20 @@ export class Crawler {
     return POLL_MS;
   }
 
-  private async visit(page: DuePage, source: SourceConfig, toolId: string, timeoutMs: number): Promise<void> {
+  private async visit(page: DuePage, source: TimedSource, toolId: string, timeoutMs: number): Promise<void> {
     const { signal } = this.stopping;
     const validators = JSON.parse(page.validators ?? '{}') as Validators;
     const crawl: Crawl = {
       scheduled: { validators, maxWaitMs: MAX_WAIT_MS },
-      timing: { waitedMs: 0 },
+      timing: { waitedMs: page.waitedMs },
       timezone: source.timezone,
+      linksTo: linksWanted(source, page.role),
     };
+    // The span of a visit that is put off never ends, and so is never sent.
+    const span = this.platform.tracer?.visit(source.name, {
+      trace: page.trace ?? undefined,
+      correlationId: page.correlationId ?? undefined,
+    });
     const error = await this.tools.keepingOpen(async (): Promise<ReachError | undefined> => {
       const tool = await this.tools.registry.resolve(toolId);
       const args = {
@@ -104,12 +113,13 @@ export class Crawler {
       return sent.ok ? undefined : sent.error;
     });
     if (error && signal.aborted) return void (await releaseWebSite(this.ledger.db, page, 0));
-    if (error && isPostponed(error, crawl.timing))
-      return this.ledger.db.transaction((sql) => postpone(sql, page, source, error));
+    if (error?.code === 'RATE_LIMITED')
+      return this.ledger.db.transaction((sql) => postpone(sql, page, crawl.timing, error));
+    span?.end(error ? 'failed' : 'succeeded', error);
     const { discovery } = this.platform.project;
     const { ids } = this.ledger.keys;
     const store = (outcome: ReachError | undefined): Promise<void> => {
-      const visited = { page, source, discovery, crawl, error: outcome };
+      const visited = { page, source, discovery, crawl, error: outcome, trace: span?.traceparent };
       return untilAvailable(
         'store a page',
         () => this.ledger.transact((sql, messages) => settle({ sql, messages, ids }, visited)),

@@ -13,7 +13,7 @@ import {
 import { Platform } from '#platform';
 import type { HotState } from '#state';
 import { Batcher } from '#support';
-import type { DocumentFilter, Result, Task, WebHost } from '#web';
+import type { Asker, DocumentFilter, Result, Task, WebHost } from '#web';
 
 const ARCHIVE_EVERY_MS = 3_600_000;
 
@@ -56,9 +56,9 @@ export class WebServices implements WebHost {
     return findWebDocument(this.ledger.db, documentId);
   }
 
-  async collect(source: string, correlationId: string | undefined): Promise<object | undefined> {
+  async collect(source: string, asker: Asker): Promise<object | undefined> {
     if (!this.platform.project.sources.some(({ name }) => name === source)) return undefined;
-    await collectWebSource(this.ledger.db, source, correlationId);
+    await collectWebSource(this.ledger.db, source, asker);
     const [state] = await listWebSources(this.ledger.db, source);
     return { source, paused: Boolean(state?.pausedBy), checkedAt: state?.checkedAt ?? null };
   }

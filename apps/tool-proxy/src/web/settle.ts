@@ -9,6 +9,7 @@ import {
   noteWebSourceCheck,
   openWebReview,
   poolWebCandidates,
+  postponeWebPage,
   refreshWebDocument,
   releaseWebSite,
   rescheduleWebPage,
@@ -17,6 +18,7 @@ import {
   type Standing,
 } from '#ledger';
 import type { Sql } from '#state';
+import { traceIdOf } from '#telemetry';
 import * as web from '#web';
 
 interface Transaction {
@@ -25,12 +27,16 @@ interface Transaction {
   ids: IdMaker;
 }
 
+export type TimedSource = SourceConfig & web.Source;
+
 interface Visited {
   page: DuePage;
-  source: SourceConfig;
+  source: TimedSource;
   discovery: DiscoveryConfig;
   crawl: web.Crawl;
   error?: ReachError;
+  /** The `traceparent` of the visit, where tracing is on. */
+  trace?: string;
 }
 
 type Outcome = Pick<web.Task, 'status' | 'code' | 'reason'>;
@@ -40,13 +46,13 @@ const RANKS = { low: 0, normal: 2, high: 4 };
 /** An event carries a document's fields only while they are small. */
 const MAX_FIELDS_LENGTH = 16_384;
 
-export const standingOf = (source: SourceConfig, weight: number): Standing => ({
+export const standingOf = (source: TimedSource, weight: number): Standing => ({
   source: source.name,
   rank: RANKS[source.priority ?? 'normal'],
   slackMs: web.slackMs(source, weight),
 });
 
-async function store(sql: Sql, page: DuePage, result: web.Result, raise: Raise): Promise<Outcome> {
+async function store(sql: Sql, { page, source: config }: Visited, result: web.Result, raise: Raise): Promise<Outcome> {
   const { id, source, url } = page;
   const { status, missing, fields } = result.page;
   if (status === 'manual_feedback') {
@@ -55,6 +61,7 @@ async function store(sql: Sql, page: DuePage, result: web.Result, raise: Raise):
     return { status, code: 'MANUAL_FEEDBACK', reason: `Found no ${missing.join(', ')}.` };
   }
   await closeWebReview(sql, id);
+  if (!web.isDocument(config, page.role, result.page)) return { status: 'ok' };
   const fingerprint = web.fingerprintOf(result.page);
   const change = web.changeBetween(await storedFingerprint(sql, id), fingerprint);
   if (change === 'similar') await refreshWebDocument(sql, id);
@@ -80,34 +87,32 @@ async function follow(sql: Sql, { page, source, discovery }: Visited, read: web.
 }
 
 /** A page whose turn has not come. Its whole site waits, unless only this URL has to. */
-export async function postpone(sql: Sql, page: DuePage, source: SourceConfig, error: ReachError): Promise<void> {
-  const { field, retryAfterMs: inMs = 0 } = error;
-  const { rank, attempts, correlationId } = page;
-  const isHeld = await releaseWebSite(sql, page, field === 'url' ? 0 : inMs);
-  if (isHeld && field === 'url')
-    await rescheduleWebPage(sql, page, { ...standingOf(source, page.weight), rank, attempts, correlationId, inMs });
+export async function postpone(sql: Sql, page: DuePage, { waitedMs }: web.Timing, error: ReachError): Promise<void> {
+  const { field, retryAfterMs = 0 } = error;
+  const [siteMs, ownMs] = field === 'url' ? [0, retryAfterMs] : [retryAfterMs, 0];
+  if (await releaseWebSite(sql, page, siteMs)) await postponeWebPage(sql, page, waitedMs, ownMs);
 }
 
 /** Commits all that follows from one visit together: its document, its events, its links and its next turn. */
 export async function settle({ sql, messages, ids }: Transaction, visited: Visited): Promise<void> {
-  const { page, source, error, crawl } = visited;
+  const { page, source, error, crawl, trace } = visited;
   const { result, timing } = crawl;
   if (!(await releaseWebSite(sql, page, error?.retryAfterMs ?? 0))) return;
-  const traceId = page.correlationId ?? ids.next();
+  const correlationId = page.correlationId ?? ids.next();
   const raise: Raise = (eventType, occasion, payload) => {
     const id = ids.next();
     const { priority = 'normal' } = source;
     const head = { eventId: id, eventType, source: PLATFORM_SOURCE, occurredAt: timeOfId(id), priority };
-    const event = { ...head, bizKey: `${page.id}:${occasion}`, correlationId: traceId };
-    messages.push(encodeAccepted({ id, event }, JSON.stringify(payload)));
+    const event = { ...head, bizKey: `${page.id}:${occasion}`, correlationId };
+    messages.push(encodeAccepted({ id, event, trace }, JSON.stringify(payload)));
   };
   const usual = standingOf(source, page.weight);
   // What a page leads to, and its own retry, are as pressing as it was.
-  const onward = { ...usual, rank: page.rank, correlationId: page.correlationId };
+  const onward = { ...usual, rank: page.rank, correlationId: page.correlationId, trace };
 
   let outcome: Outcome = error ? web.failedTask(error) : { status: 'unchanged', reason: 'not modified' };
   if (result && !error) {
-    outcome = web.isDocument(source, page.role, result.page) ? await store(sql, page, result, raise) : { status: 'ok' };
+    outcome = await store(sql, visited, result, raise);
     await follow(sql, visited, result.page, onward);
   }
   if (page.url === web.webUrl(source.url)) {
@@ -123,7 +128,7 @@ export async function settle({ sql, messages, ids }: Transaction, visited: Visit
     ...next,
     validators: error ? undefined : result?.validators,
   });
-  await logWebTasks(sql, [
-    { url: page.url, source: source.name, ...outcome, traceId, queuedAt: page.dueAt, ...timing },
-  ]);
+  const { url, queuedAt } = page;
+  const traceId = traceIdOf(trace) ?? correlationId;
+  await logWebTasks(sql, [{ url, source: source.name, ...outcome, traceId, correlationId, queuedAt, ...timing }]);
 }

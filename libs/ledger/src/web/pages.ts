@@ -11,12 +11,18 @@ export interface Standing {
   /** Among equal ranks, the page whose due time plus this is earliest goes first. */
   slackMs: number;
   correlationId?: string | null;
+  /** The `traceparent` of what asked for them. */
+  trace?: string | null;
 }
 
 export interface DuePage extends Target, Omit<Standing, 'slackMs'> {
   id: string;
   site: string;
   dueAt: number;
+  /** When it first became due, before any postponement. */
+  queuedAt: number;
+  /** How long limits have kept it in the ledger since. */
+  waitedMs: number;
   attempts: number;
   weight: number;
   validators: string | null;
@@ -36,13 +42,13 @@ const TARGETS = rowsOf<Target & { id: string; site: string }>(
     depth: ['bigint', ({ depth }) => depth],
     listed_at: ['text', ({ listedAt }) => listedAt],
   },
-  5,
+  6,
 );
 
 /** Makes new pages due at once, and known ones only if their list dates them later than before. */
 export async function addWebPages(sql: Sql, targets: readonly Target[], standing: Standing): Promise<void> {
   if (targets.length === 0) return;
-  const { source, rank, slackMs, correlationId = null } = standing;
+  const { source, rank, slackMs, correlationId = null, trace = null } = standing;
   const rows = targets.map((target) => ({
     ...target,
     id: webPageId(source, target.url),
@@ -54,12 +60,12 @@ export async function addWebPages(sql: Sql, targets: readonly Target[], standing
     [rows.map(({ site }) => site).join(' ')],
   );
   await sql.query(
-    `INSERT INTO web_pages (${TARGETS.names}, source, rank, due_at, wanted_by, correlation_id)
-     SELECT ${TARGETS.names}, $1, $2, now, now + $3 + n, $4 FROM ${TARGETS.from}, (SELECT ${NOW_MS} AS now) clock ORDER BY id
+    `INSERT INTO web_pages (${TARGETS.names}, source, rank, due_at, wanted_by, correlation_id, trace)
+     SELECT ${TARGETS.names}, $1, $2, now, now + $3 + n, $4, $5 FROM ${TARGETS.from}, (SELECT ${NOW_MS} AS now) clock ORDER BY id
      ON CONFLICT (id) DO UPDATE SET listed_at = excluded.listed_at, rank = excluded.rank, due_at = excluded.due_at,
-       wanted_by = excluded.wanted_by, correlation_id = excluded.correlation_id
+       wanted_by = excluded.wanted_by, correlation_id = excluded.correlation_id, trace = excluded.trace
      WHERE excluded.listed_at > coalesce(web_pages.listed_at, '')`,
-    [source, rank, slackMs, correlationId, ...TARGETS.parameters(rows)],
+    [source, rank, slackMs, correlationId, trace, ...TARGETS.parameters(rows)],
   );
 }
 
@@ -75,7 +81,7 @@ export function claimWebPages(
 ): Promise<DuePage[]> {
   return sql.query<DuePage>(
     `WITH picked AS (
-       SELECT best.* FROM web_sites, LATERAL (
+       SELECT best.*, greatest(0, least(rest_ms, free_at - due_at)) AS rested_ms FROM web_sites, LATERAL (
          SELECT page.*, weight FROM web_pages page JOIN web_sources ON name = source
          WHERE page.site = web_sites.site AND due_at <= (SELECT ${NOW_MS}) AND paused_by IS NULL
            AND source = ANY(string_to_array($1, ' '))
@@ -83,9 +89,11 @@ export function claimWebPages(
        WHERE free_at <= (SELECT ${NOW_MS})
        ORDER BY rank DESC, wanted_by LIMIT $2 FOR UPDATE OF web_sites SKIP LOCKED),
      held AS (
-       UPDATE web_sites SET free_at = ${NOW_MS} + $3 WHERE site IN (SELECT site FROM picked) RETURNING site, free_at)
+       UPDATE web_sites SET free_at = ${NOW_MS} + $3, rest_ms = 0 WHERE site IN (SELECT site FROM picked)
+       RETURNING site, free_at)
      SELECT id, source, url, site, role, depth, rank, attempts, weight, validators, due_at AS "dueAt",
-       correlation_id AS "correlationId", free_at AS lease
+       coalesce(queued_at, due_at) AS "queuedAt", waited_ms + rested_ms AS "waitedMs",
+       correlation_id AS "correlationId", trace, free_at AS lease
      FROM picked JOIN held USING (site) ORDER BY rank DESC, wanted_by`,
     [sources.join(' '), limit, leaseMs],
   );
@@ -93,8 +101,17 @@ export function claimWebPages(
 
 /** Ends the hold on a page's site after `restMs`. False if the hold had run out and been taken by another. */
 export async function releaseWebSite(sql: Sql, { site, lease }: DuePage, restMs: number): Promise<boolean> {
-  const statement = `UPDATE web_sites SET free_at = ${NOW_MS} + $3 WHERE site = $1 AND free_at = $2 RETURNING 1`;
+  const statement = `UPDATE web_sites SET free_at = ${NOW_MS} + $3, rest_ms = $3 WHERE site = $1 AND free_at = $2 RETURNING 1`;
   return (await sql.query(statement, [site, lease, restMs])).length > 0;
+}
+
+/** Keeps a page due, `inMs` from now if that is not 0, and remembers how long it has waited by then. */
+export async function postponeWebPage(sql: Sql, page: DuePage, waitedMs: number, inMs: number): Promise<void> {
+  await sql.query(
+    `UPDATE web_pages SET queued_at = $3, waited_ms = $4::bigint + $5::bigint,
+       due_at = CASE WHEN $5 > 0 THEN ${NOW_MS} + $5 ELSE due_at END WHERE id = $1 AND due_at = $2`,
+    [page.id, page.dueAt, page.queuedAt, waitedMs, inMs],
+  );
 }
 
 /** A page that was asked for again during its visit stays due. */
@@ -103,22 +120,47 @@ export async function rescheduleWebPage(
   { id, dueAt }: DuePage,
   next: Standing & { inMs?: number; attempts: number; validators?: Validators },
 ): Promise<void> {
-  const { inMs = null, slackMs, attempts, rank, correlationId = null, validators } = next;
+  const { inMs = null, slackMs, attempts, rank, correlationId = null, trace = null, validators } = next;
   await sql.query(
     `UPDATE web_pages SET due_at = ${NOW_MS} + $3, wanted_by = ${NOW_MS} + $3 + $4, attempts = $5, rank = $6,
-       correlation_id = $7, validators = coalesce($8, validators)
+       correlation_id = $7, validators = coalesce($8, validators), trace = $9, queued_at = NULL, waited_ms = 0
      WHERE id = $1 AND due_at = $2`,
-    [id, dueAt, inMs, slackMs, attempts, rank, correlationId, validators ? JSON.stringify(validators) : null],
+    [id, dueAt, inMs, slackMs, attempts, rank, correlationId, validators ? JSON.stringify(validators) : null, trace],
   );
 }
 
-const AT_ONCE = `due_at = ${NOW_MS}, wanted_by = ${NOW_MS}, rank = rank | 1, attempts = 0`;
+const AT_ONCE = `due_at = ${NOW_MS}, wanted_by = ${NOW_MS}, rank = rank | 1, attempts = 0, queued_at = NULL, waited_ms = 0`;
+const IS_START = `role IN ('entry', 'watched', 'index')`;
 
 /** Makes a source's entry and watched pages due, ahead of others of its priority. */
-export async function collectWebSource(sql: Sql, source: string, correlationId?: string): Promise<void> {
+export async function collectWebSource(
+  sql: Sql,
+  source: string,
+  { correlationId = null, trace = null }: Pick<Standing, 'correlationId' | 'trace'>,
+): Promise<void> {
   await sql.query(
-    `UPDATE web_pages SET ${AT_ONCE}, correlation_id = $2 WHERE source = $1 AND role IN ('entry', 'watched', 'index')`,
-    [source, correlationId ?? null],
+    `UPDATE web_pages SET ${AT_ONCE}, correlation_id = $2, trace = $3 WHERE source = $1 AND ${IS_START}`,
+    [source, correlationId, trace],
+  );
+}
+
+/**
+ * What a tick of these sources' triggers does: their entries and watched pages become due, unless they still are. A
+ * visit costs a credit of 1 and a tick brings the source's weight, so one with a weight under 1 passes ticks over.
+ */
+export async function tickWebSources(
+  sql: Sql,
+  ticks: readonly { source: string; intervalSec: number }[],
+): Promise<void> {
+  await sql.query(
+    `UPDATE web_pages SET credit = earned - floor(earned), due_at = CASE WHEN earned >= 1 THEN now END, wanted_by = now + slack_ms
+     FROM (SELECT ${NOW_MS} AS now) clock, (
+       SELECT id, credit + least(1, weight) AS earned, round(interval_sec * 1000 / weight) AS slack_ms
+       FROM web_pages JOIN unnest($1::text[], $2::bigint[]) AS given(source, interval_sec) USING (source)
+         JOIN web_sources ON name = source
+       WHERE due_at IS NULL AND ${IS_START} ORDER BY id FOR UPDATE OF web_pages) idle
+     WHERE web_pages.id = idle.id`,
+    [ticks.map(({ source }) => source), ticks.map(({ intervalSec }) => intervalSec)],
   );
 }
 

@@ -42,6 +42,35 @@ it('gives a dead replica’s page to another, and refuses the first if it wakes'
   expect([await web.releaseWebSite(db, first, 0), await web.releaseWebSite(db, second, 0)]).toEqual([false, true]);
 });
 
+it('makes a source due at each tick, and a poorly rated one at a share of them', async () => {
+  await add('ticking', 2, 0, ['http://e.test/']);
+  const visit = async () => {
+    const [page] = await web.claimWebPages(db, ['ticking'], 1, 600_000);
+    if (!page) return false;
+    await web.releaseWebSite(db, page, 0);
+    await web.rescheduleWebPage(db, page, { ...page, slackMs: 0 });
+    return true;
+  };
+  const tick = () => web.tickWebSources(db, [{ source: 'ticking', intervalSec: 60 }]).then(visit);
+  expect([await visit(), await visit(), await tick(), await tick()]).toEqual([true, false, true, true]);
+  await db.query(`UPDATE web_sources SET weight = 0.5 WHERE name = 'ticking'`);
+  expect([await tick(), await tick(), await tick(), await tick()]).toEqual([false, true, false, true]);
+});
+
+it('adds up how long limits keep a page waiting, be it for its own turn or for its site', async () => {
+  await add('waiting', 2, 0, ['http://f.test/']);
+  const claim = () => poll(20_000, async () => (await web.claimWebPages(db, ['waiting'], 1, 600_000))[0]);
+  const first = await claim();
+  await web.releaseWebSite(db, first, 0);
+  await web.postponeWebPage(db, first, 7, 20);
+  const second = await claim();
+  await web.releaseWebSite(db, second, 30);
+  await web.postponeWebPage(db, second, second.waitedMs, 0);
+  expect([first, second, await claim()]).toMatchObject(
+    [0, 27, 57].map((waitedMs) => ({ waitedMs, queuedAt: first.dueAt })),
+  );
+});
+
 it('archives tasks after 30 days, and loses none', async () => {
   const task = (days, n) => ({
     url: `http://a.test/${n}`,

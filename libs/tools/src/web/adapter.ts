@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { didYouMean, type WebToolConfig } from '#config';
 import { SetupError, within } from '#support';
+import { traceIdOf } from '#telemetry';
 import { failedTask, Web, WebError, webUrl, type FieldRule, type Result, type Timing, type Trip } from '#web';
 import type { Adapter, Context } from '../adapter.js';
 import type { Call } from '../call.js';
@@ -38,15 +39,17 @@ export async function openWeb(config: WebToolConfig, context: Context): Promise<
   const redacted = (result: Result): Result => JSON.parse(secrets.redactor.json(JSON.stringify(result))) as Result;
 
   function visit({ url, rules, profile }: Visit, call: Call, timing: Timing): Promise<Result | undefined> {
-    const { scheduled, timezone } = call.options.crawl ?? {};
+    const { scheduled, timezone, linksTo } = call.options.crawl ?? {};
     const until = performance.now() + call.remainingMs * WAITING_SHARE;
     const trip = { signal: call.signal, until, profile, timing, scheduled };
-    return web.visit(url, { rules, timezone, ...helpers.of(call, rules) }, trip).catch(rethrow);
+    return web.visit(url, { rules, timezone, linksTo, ...helpers.of(call, rules) }, trip).catch(rethrow);
   }
 
   const fetchForAgent = async (request: Visit, call: Call): Promise<object> => {
     const { url } = request;
-    const task = { url, traceId: call.options.correlationId ?? randomUUID(), queuedAt: Date.now(), waitedMs: 0 };
+    const { correlationId, traceparent } = call.options;
+    const traceId = traceIdOf(traceparent) ?? correlationId ?? randomUUID();
+    const task = { url, traceId, correlationId, queuedAt: Date.now(), waitedMs: 0 };
     try {
       const result = (await visit(request, call, task))!;
       const { status, missing, notes } = result.page;
@@ -81,8 +84,9 @@ export async function openWeb(config: WebToolConfig, context: Context): Promise<
     maxUsage: (request) => (request.action === 'fetch' ? helpers.maxUsage(request.rules) : undefined),
     async send(request, call) {
       call.commit();
-      const { crawl, correlationId } = call.options;
-      if (request.action !== 'fetch') return useLibrary(host, request, { correlationId, maxBytes: maxResultBytes });
+      const { crawl, correlationId, traceparent: trace } = call.options;
+      if (request.action !== 'fetch')
+        return useLibrary(host, request, { correlationId, trace, maxBytes: maxResultBytes });
       if (!crawl) return fetchForAgent(request, call);
       const result = await visit(request, call, crawl.timing);
       crawl.result = result && redacted(result);

@@ -1,4 +1,4 @@
-import type { WebHost } from '#web';
+import type { Asker, WebHost } from '#web';
 import { invalid } from '../failure.js';
 import type { LibraryArguments } from './arguments.js';
 import { fit } from './fit.js';
@@ -9,7 +9,7 @@ const DEFAULT_LIMIT = 20;
 export async function useLibrary(
   host: WebHost,
   args: LibraryArguments,
-  { correlationId, maxBytes }: { correlationId?: string; maxBytes: number },
+  { maxBytes, ...asker }: Asker & { maxBytes: number },
 ): Promise<object> {
   if (args.action === 'search') {
     const { source, query, maxAgeSec, limit = DEFAULT_LIMIT } = args;
@@ -17,7 +17,7 @@ export async function useLibrary(
     return { items: await host.documents({ source, query, since, limit }) };
   }
   if (args.action === 'collect') {
-    const state = await host.collect(args.source, correlationId);
+    const state = await host.collect(args.source, asker);
     if (!state) throw invalid('source', `There is no source named ${args.source}.`);
     return state;
   }

@@ -1,20 +1,21 @@
 import { Pattern } from './pattern.js';
+import { Ticks } from './ticks.js';
 import { Zone } from './zone.js';
 
 /**
  * The moments at which a cron expression fires in a zone. One that names its hours fires once for a time that repeats,
  * the first time, and once at the end of a gap for all the times in it. One that runs every hour follows real time.
  */
-export class Schedule {
+export class Schedule extends Ticks {
   private readonly pattern: Pattern;
   private readonly zone: Zone;
 
   constructor(expression: string, timezone = 'UTC') {
+    super();
     this.pattern = new Pattern(expression);
     this.zone = new Zone(timezone);
   }
 
-  /** The first tick after `afterMs`, or Infinity. */
   next(afterMs: number): number {
     const { pattern, zone } = this;
     for (let fromMs = afterMs + 1; ;) {
@@ -28,16 +29,5 @@ export class Schedule {
       if (changeMs === undefined && (pattern.everyHour || !zone.isRepeat(tickMs))) return tickMs;
       fromMs = changeMs ?? tickMs + 1;
     }
-  }
-
-  /** The last `limit` ticks after `afterMs` and up to `throughMs`, oldest first. It halves the span rather than walk it. */
-  latest(afterMs: number, throughMs: number, limit: number): number[] {
-    if (limit <= 0 || afterMs >= throughMs) return [];
-    const first = this.next(afterMs);
-    if (first > throughMs) return [];
-    if (this.next(first) > throughMs) return [first];
-    const middle = Math.floor((first + throughMs) / 2);
-    const later = this.latest(middle, throughMs, limit);
-    return [...this.latest(first - 1, middle, limit - later.length), ...later];
   }
 }

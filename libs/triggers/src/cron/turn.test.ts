@@ -32,6 +32,14 @@ describe('a turn', () => {
     expect(turns({ schedule: '*/2 * * * *' }).take(mark, 10.5 * MINUTE, undefined)!.ticks).toEqual([]);
   });
 
+  it('counts an interval from when it came into force, also after downtime', () => {
+    const replica = turns({ schedule: '@every 7m', catchUp: 2 });
+    const edited = replica.take(turns().markAt(0), 3 * MINUTE, undefined)!;
+    expect([edited.ticks, replica.nextTick(edited.mark)]).toEqual([[], 10 * MINUTE]);
+    const later = replica.take(edited.mark, 30 * MINUTE, undefined)!;
+    expect([later.ticks, replica.nextTick(later.mark)]).toEqual([[17 * MINUTE, 24 * MINUTE], 31 * MINUTE]);
+  });
+
   it('is denied to a superseded version until its successor is gone', () => {
     const mark = turns({ eventType: 'NEW' }).markAt(MINUTE - 1000);
     expect(turns().take(mark, MINUTE, 0)).toBeUndefined();

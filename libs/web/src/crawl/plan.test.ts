@@ -32,7 +32,7 @@ it('follows one level of nested sitemaps', () => {
   expect(follow({}, { role: 'index' }, 'sitemap', links).targets).toEqual([]);
 });
 
-it('retries what may pass a few times, and visits a poorly rated source less often', () => {
+it('retries what may pass a few times, and leaves an entry to its trigger', () => {
   const next = (page, error) =>
     nextVisit({ url, intervalSec: 60 }, { role: 'item', attempts: 0, weight: 1, ...page }, error).inMs;
   expect([0, 3, 4, 8, 9].map((attempts) => next({ attempts }, { retryable: true }))).toEqual([
@@ -44,5 +44,5 @@ it('retries what may pass a few times, and visits a poorly rated source less oft
   ]);
   expect(nextVisit({ url }, { role: 'item', attempts: 4, weight: 1 }, { retryable: true }).attempts).toBe(5);
   expect(next({}, { retryable: false })).toBeUndefined();
-  expect([0.5, 1, 1.5].map((weight) => next({ role: 'entry', weight }))).toEqual([120_000, 60_000, 60_000]);
+  expect([next({ role: 'entry' }, { retryable: true }), next({ role: 'entry' })]).toEqual([1000, undefined]);
 });

@@ -1,4 +1,3 @@
-import type { Timing } from '../net/fetcher.js';
 import type { FieldRule, Link } from '../read/types.js';
 import { webUrl } from '../url.js';
 import type { Page } from '../web.js';
@@ -7,7 +6,8 @@ import type { Page } from '../web.js';
 export interface Source {
   url: string;
   paths?: readonly string[];
-  intervalSec?: number;
+  /** The time between two ticks of its trigger. */
+  intervalSec: number;
   revisitSec?: number;
   depth?: number;
   maxLinks?: number;
@@ -26,7 +26,6 @@ export interface Target {
   listedAt?: string;
 }
 
-const DEFAULT_INTERVAL_SEC = 3600;
 const DEFAULT_MAX_LINKS = 500;
 const MAX_CANDIDATES = 50;
 const MAX_ATTEMPTS = 5;
@@ -62,6 +61,16 @@ export function rulesFor(source: Source, role: Role): readonly FieldRule[] {
   return role === 'found' ? [] : (source.fields ?? []);
 }
 
+/** The patterns of which a page must have a link to one, as that is all that it is visited for. */
+export const linksWanted = (source: Source, role: Role): string[] => (isStart(role) ? patternsOf(source) : []);
+
+/** An empty feed or sitemap is in order. A page without such a link is a shell, or has been redesigned. */
+export function lacksLinks(patterns: readonly string[], page: Pick<Page, 'format' | 'links'>, at?: string): boolean {
+  if (patterns.length === 0 || page.format !== 'html') return false;
+  const { host } = new URL(at!);
+  return !page.links.some(({ url }) => new URL(url).host === host && patterns.some((one) => matchesPath(one, url)));
+}
+
 export function isDocument(source: Source, role: Role, { format }: Pick<Page, 'format'>): boolean {
   return !isList(source, role) && format !== 'sitemap' && !(format === 'feed' && role !== 'found');
 }
@@ -89,16 +98,12 @@ export function linksFrom(source: Source, from: Target, page: Page): { targets: 
   return { targets, candidates: found.slice(0, MAX_CANDIDATES) };
 }
 
-/** A well-rated source is wanted sooner, and a poorly rated one is also visited less often. */
+/** A well-rated source is wanted sooner. */
 export function slackMs(source: Source, weight: number): number {
-  return Math.round(((source.intervalSec ?? DEFAULT_INTERVAL_SEC) * 1000) / weight);
+  return Math.round((source.intervalSec * 1000) / weight);
 }
 
-/** Its turn has not come. A limit met after a redirect counts as a failure instead, as it may be met every time. */
-export const isPostponed = ({ code }: { code: string }, { requestStartedAt }: Timing): boolean =>
-  code === 'RATE_LIMITED' && requestStartedAt === undefined;
-
-/** When a page is next due, if ever, and how many attempts in a row have failed by then. */
+/** When a page is next due, unless it takes a tick or a link to bring it back, and how many attempts in a row have failed by then. */
 export function nextVisit(
   source: Source,
   { role, attempts, weight }: { role: Role; attempts: number; weight: number },
@@ -107,9 +112,7 @@ export function nextVisit(
   if (error?.retryable && attempts + 1 < MAX_ATTEMPTS) {
     return { inMs: error.retryAfterMs ?? 1000 * 2 ** attempts, attempts: attempts + 1 };
   }
-  if (role === 'entry' || role === 'watched' || role === 'index') {
-    return { inMs: slackMs(source, Math.min(1, weight)), attempts: 0 };
-  }
+  if (role === 'entry' || role === 'watched' || role === 'index') return { attempts: 0 };
   if (
     error?.retryable &&
     role !== 'fallback' &&

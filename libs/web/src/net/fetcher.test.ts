@@ -1,7 +1,7 @@
+import { randomBytes } from 'node:crypto';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { openHotState } from '#state';
 import { poll } from '#support';
-import { isPostponed } from '../crawl/plan.js';
 import { answering, closeSites, redirectTo, startSite } from '../test/site.js';
 import { Fetcher } from './fetcher.js';
 import { DEFAULT_OPTIONS } from './options.js';
@@ -129,16 +129,55 @@ describe('politeness', () => {
     expect(Math.min(...site.gaps())).toBeGreaterThan(98);
   });
 
-  it('tells a turn that has not come from a redirect that cannot be waited for', async () => {
-    const site = await startSite({ '/': redirectTo('/moved') });
-    const fetch = open({ robots: false, siteRequestsPerSec: 1 / 600 });
-    for (const expected of [false, true]) {
-      const timing = { waitedMs: 0 };
-      const error = await fetch(site.url, { ...once, timing });
-      expect(error).toMatchObject({ code: 'RATE_LIMITED', retryable: true });
-      expect(isPostponed(error, timing)).toBe(expected);
+  it('goes on from a redirect that could not be waited for, on any replica', async () => {
+    const site = await startSite({
+      '/robots.txt': redirectTo('/rules'),
+      '/': redirectTo('/moved'),
+      '/moved': 'x',
+    });
+    const replicas = [0, 1].map(() => open({ siteRequestsPerSec: 10 }));
+    let tries = 0;
+    const answer = await poll(20_000, async () => {
+      const outcome = await replicas[tries++ % 2](site.url, { scheduled: { validators: {}, maxWaitMs: 0 } });
+      return outcome.code === 'RATE_LIMITED' ? undefined : outcome;
+    });
+    expect(answer).toMatchObject({ text: 'x', url: `${site.url}/moved` });
+    expect(site.paths()).toEqual(['/robots.txt', '/rules', '/', '/moved']);
+    await replicas[0](site.url);
+    expect(site.paths().slice(4)).toEqual(['/', '/moved']);
+  });
+
+  it("holds only the page back when it is another site's turn that has not come", async () => {
+    const slow = await startSite({ '/robots.txt': 'User-agent: *\nCrawl-delay: 600' });
+    const site = await startSite({ '/': redirectTo(slow.url) });
+    expect(await open()(site.url, once)).toMatchObject({ code: 'RATE_LIMITED', field: 'url' });
+  });
+
+  it('survives a robots.txt that would exhaust memory, and fetches nothing from its site', async () => {
+    const site = await startSite({ '/robots.txt': 'User-agent:*\n'.repeat(15_000) + 'Allow:/a\n'.repeat(30_000) });
+    const other = await startSite({ '/robots.txt': 'User-agent: *\nDisallow: /no', '/': 'x' });
+    const fetch = open();
+    expect(await fetch(site.url)).toEqual({ code: 'PAGE_TOO_LARGE' });
+    expect(site.paths()).toEqual(['/robots.txt']);
+    expect(await fetch(other.url)).toMatchObject({ text: 'x' });
+  });
+
+  it('shares one token bucket among all sites and replicas, in Redis', async () => {
+    const namespace = `t${randomBytes(5).toString('hex')}`;
+    const redis = { kind: 'redis', url: process.env.TEST_REDIS_URL, namespace, role: 'tool-proxy', maxClaims: 1 };
+    const states = [await openHotState(redis), await openHotState(redis)];
+    try {
+      await poll(20_000, () => states.every(({ available }) => available) || undefined);
+      const replicas = states.map((own) => ((hot = own), open({ requestsPerSec: 10, robots: false })));
+      const sites = await Promise.all(Array.from({ length: 10 }, () => startSite({ '/': 'x' })));
+      const startedAt = performance.now();
+      await Promise.all(sites.map(({ url }, at) => replicas[at % 2](url)));
+      // A request may arrive late, but never before its token.
+      const times = sites.map(({ log }) => log[0].at - startedAt).sort((a, b) => a - b);
+      for (const [before, ms] of times.entries()) expect(ms).toBeGreaterThan(before * 100 - 5);
+    } finally {
+      await Promise.all(states.map((own) => own.close()));
     }
-    expect(site.paths()).toEqual(['/']);
   });
 
   it('honours Retry-After, then succeeds', async () => {

@@ -2,12 +2,13 @@ import { LRUCache } from 'lru-cache';
 import { digest } from '#json';
 import type { HotState } from '#state';
 import { WebError } from '../error.js';
-import { isWithin, webUrl } from '../url.js';
+import { isWithin } from '../url.js';
 import { FAILURES_BEFORE_PAUSE, isOverloaded, retryAfterMs } from './backoff.js';
 import type { NetOptions } from './options.js';
 import { Pacer, type Patience } from './pacer.js';
+import { Redirects } from './redirects.js';
 import { RobotsCache } from './robots-cache.js';
-import type { Robots } from './robots.js';
+import type { Verdict } from './robots.js';
 import { Transport, type Answer, type Resolver } from './transport.js';
 
 export interface Validators {
@@ -32,8 +33,6 @@ export interface Trip extends Patience {
   scheduled?: { validators: Validators; maxWaitMs: number };
 }
 
-const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-
 export const validatorsOf = ({ headers }: Answer): Validators => ({
   etag: headers.etag,
   lastModified: headers['last-modified'],
@@ -48,6 +47,7 @@ const conditions = ({ etag, lastModified }: Validators = {}): Record<string, str
 export class Fetcher {
   private readonly transport: Transport;
   private readonly pacer: Pacer;
+  private readonly redirects: Redirects;
   private readonly robots: RobotsCache;
   private readonly copies = new LRUCache<string, { answer: Answer; at: number }>({
     maxSize: 32 * 2 ** 20,
@@ -62,6 +62,7 @@ export class Fetcher {
   ) {
     this.transport = new Transport(options, resolve);
     this.pacer = new Pacer(hot, toolId, options);
+    this.redirects = new Redirects(hot, options.maxRedirects);
     this.robots = new RobotsCache(hot, options.userAgent);
   }
 
@@ -87,11 +88,10 @@ export class Fetcher {
   private async once(first: string, trip: Trip, validators?: Validators): Promise<Answer> {
     const { signal, profile, scheduled, timing } = trip;
     const conditional = conditions(validators);
-    const answer = await this.follow(first, async (url, hop) => {
-      const brief = (): Patience =>
-        scheduled && hop === 0 ? { signal, until: performance.now() + scheduled.maxWaitMs } : trip;
-      const robots = this.options.robots ? await this.robotsOf(url, brief(), trip) : undefined;
-      if (robots?.allows(url.href) === false) {
+    const answer = await this.follow(first, JSON.stringify(profile ?? null), async (url, hop) => {
+      const brief = (): Patience => (scheduled ? { signal, until: performance.now() + scheduled.maxWaitMs } : trip);
+      const robots = this.options.robots ? await this.verdictOn(url, brief, timing) : undefined;
+      if (robots?.allowed === false) {
         throw new WebError('ROBOTS_DISALLOWED', `The robots.txt of ${url.host} disallows ${url.pathname}.`);
       }
       if (hop === 0) await timed(timing, this.pacer.spaceOut(url, brief()));
@@ -105,41 +105,30 @@ export class Fetcher {
     throw new WebError('TOOL_FAILED', `${url} answered ${status}.`, { status, retryable: status >= 500 });
   }
 
-  private async follow(first: string, get: (url: URL, hop: number) => Promise<Answer>): Promise<Answer> {
-    const { maxRedirects } = this.options;
-    for (let [next, hop] = [first, 0]; hop <= maxRedirects; hop++) {
-      const url = new URL(next);
+  private follow(first: string, asker: string, get: (url: URL, hop: number) => Promise<Answer>): Promise<Answer> {
+    return this.redirects.follow(first, asker, (url, hop) => {
       this.transport.checkLiteral(url);
-      const answer = await get(url, hop);
-      const { location } = answer.headers;
-      if (!REDIRECTS.has(answer.status) || !location) return answer;
-      // A header arrives as Latin-1, but sites put UTF-8 in this one.
-      const target = webUrl(Buffer.from(location, 'latin1').toString(), next);
-      if (!target)
-        throw new WebError('ADDRESS_REFUSED', `${next} redirects to something that is no plain http(s) URL.`);
-      next = target;
-    }
-    throw new WebError('TOO_MANY_REDIRECTS', `${first} redirects more than ${maxRedirects} times.`);
+      return get(url, hop);
+    });
   }
 
   /** By RFC 9309, a missing file allows everything, and nothing is allowed while the server fails to give it. */
-  private robotsOf({ origin, host }: URL, brief: Patience, trip: Trip): Promise<Robots> {
+  private verdictOn(page: URL, patience: () => Patience, total: Timing): Promise<Verdict> {
     const fetch = async (): Promise<Buffer> => {
       const timing = { waitedMs: 0 };
       const isFailure = (status: number): boolean => status === 429 || status >= 500;
       try {
-        const get = (url: URL, hop: number): Promise<Answer> =>
-          this.request(url, {}, 0, { ...(hop === 0 ? brief : trip), timing }, isFailure);
-        return (await this.follow(`${origin}/robots.txt`, get)).bytes;
+        const get = (url: URL): Promise<Answer> => this.request(url, {}, 0, { ...patience(), timing }, isFailure);
+        return (await this.follow(`${page.origin}/robots.txt`, 'robots', get)).bytes;
       } catch (error) {
         if (error instanceof WebError && error.code === 'TOO_MANY_REDIRECTS') return Buffer.alloc(0);
         throw error;
       } finally {
-        trip.timing.waitedMs += timing.waitedMs;
+        total.waitedMs += timing.waitedMs;
       }
     };
-    return this.robots.of(origin, fetch, async ({ crawlDelayMs }) =>
-      crawlDelayMs > 0 ? this.pacer.rest(host, crawlDelayMs) : undefined,
+    return this.robots.judge(page, patience().signal, fetch, async ({ crawlDelayMs }) =>
+      crawlDelayMs > 0 ? this.pacer.rest(page.host, crawlDelayMs) : undefined,
     );
   }
 
@@ -172,8 +161,8 @@ export class Fetcher {
     }
   }
 
-  close(): Promise<void> {
-    return this.transport.close();
+  async close(): Promise<void> {
+    await Promise.all([this.transport.close(), this.robots.close()]);
   }
 }
 

@@ -62,14 +62,14 @@ export class Pacer {
     const intervalMs = Math.max(crawlDelayMs, 1000 / (rate ?? options.siteRequestsPerSec));
     await this.awaitRest(site, patience);
     await this.turn(`web:turn:${site}`, intervalMs, patience, `${site} is at its rate.`);
-    await this.turn(`web:rate:${toolId}`, 1000 / options.requestsPerSec, patience, `${toolId} is at its rate.`);
 
     const holder = randomUUID();
     const siteKey = `web:slot:${site}`;
     const held = new Map<string, number>();
+    const tokenMs = 1000 / options.requestsPerSec;
+    const ttlMs = Math.ceil(options.concurrency * tokenMs + options.requestTimeoutMs + intervalMs + SLOT_MARGIN_MS);
     const take = async (key: string, limit: number): Promise<void> => {
       held.set(key, limit);
-      const ttlMs = options.requestTimeoutMs + intervalMs + SLOT_MARGIN_MS;
       // Each try also renews the slots that are already held.
       while (
         (await Promise.all([...held].map(([at, most]) => hot.takeSlot(at, holder, most, ttlMs)))).includes(false)
@@ -85,6 +85,8 @@ export class Pacer {
       failures = await this.awaitRest(site, patience);
       if (failures > 0) await take(`web:retries:${toolId}`, Math.max(1, Math.floor(options.concurrency * RETRY_SHARE)));
       await take(`web:slots:${toolId}`, options.concurrency);
+      // Last, or those that had waited for a slot with a token in hand would all go at once.
+      await this.turn(`web:rate:${toolId}`, tokenMs, patience, `${toolId} is at its rate.`);
     } catch (error) {
       await free();
       throw error;

@@ -6,12 +6,22 @@ interface Parsed {
 }
 const parse = createRequire(import.meta.url)('robots-parser') as (url: string, text: string) => Parsed;
 
-/** RFC 9309 asks for at least this much to be read. */
-export const MAX_ROBOTS_BYTES = 500 * 1024;
 const MAX_CRAWL_DELAY_MS = 86_400_000;
 
 export interface Robots {
   allows(url: string): boolean;
+  crawlDelayMs: number;
+}
+
+export interface Question {
+  url: string;
+  /** The robots.txt of its origin. */
+  text: string;
+  userAgent: string;
+}
+
+export interface Verdict {
+  allowed: boolean;
   crawlDelayMs: number;
 }
 

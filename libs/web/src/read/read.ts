@@ -99,7 +99,7 @@ export async function read(given: Input): Promise<Reading> {
     );
   }
   checkGrowth(reading, bytes.length);
-  if (missingRules(reading, input.rules).length > 0) {
+  if ((input.keepSource && format === 'html') || missingRules(reading, input.rules).length > 0) {
     reading.evidence = { pageText: pageText?.(), source: text.slice(0, MAX_SOURCE_LENGTH) || undefined };
   }
   return reading;

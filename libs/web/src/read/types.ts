@@ -46,6 +46,8 @@ export interface Input {
   url?: string;
   rules?: readonly FieldRule[];
   clock: Clock;
+  /** Gives `evidence` even if no required field is missing. */
+  keepSource?: boolean;
   /** Tesseract's names, such as `eng+chi_sim`. Without them there is no OCR. */
   ocrLanguages?: string;
 }
