@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { blameLimit, outOfTime, writeDoesNotFit } from '#budgets';
 import type { Answered } from '#calls';
 import { permanent, type ReachError } from '#events';
-import { gateOf, toFeed } from '#flows';
+import { gateOf } from '#flows';
 import { parseVerbatim } from '#json';
 import { GateWatch, HOT, Platform } from '#platform';
 import { log, within } from '#support';
@@ -15,6 +15,7 @@ import { Confirmations } from './confirmations.js';
 import { Fallbacks, isChain } from './fallbacks.js';
 import { failure, type IncomingCall } from './incoming.js';
 import { Limits } from './limits.js';
+import { masksByEvent, modelText } from './model-text.js';
 import { forbidden, forbids, policyOf, type Demands } from './policy.js';
 import { Spending } from './spending.js';
 import { Tools } from './tools.js';
@@ -90,7 +91,8 @@ export class ToolCalls {
     const { id: toolId, config } = tool;
     if (forbids(config, grant.agent)) return failure(forbidden(toolId, grant.agent));
     if (request.asRead && tool.effect === 'write') return { reply: { kind: 'not-a-read' } };
-    if (request.event === undefined && (tool.usesEvent || (await this.precheckUsesEvent(tool))))
+    const needsEvent = tool.usesEvent || masksByEvent(this.platform, call, tool);
+    if (request.event === undefined && (needsEvent || (await this.precheckUsesEvent(tool))))
       return { reply: { kind: 'needs-event' } };
     const args = parseVerbatim(call.args);
     const event = tool.usesEvent ? parseVerbatim(request.event!) : undefined;
@@ -167,9 +169,9 @@ export class ToolCalls {
   }
 
   private async send(call: CheckedCall, token: string | undefined): Promise<SendResult & { costMs: number }> {
-    const { tool, prepared, request, grant, withdrawal } = call;
-    const { eventId, correlationId } = request.subject;
-    const chunk = { eventId, correlationId, agent: grant.agent, toolId: tool.id };
+    const { tool, prepared, request, withdrawal } = call;
+    const { correlationId } = request.subject;
+    const text = modelText(this.platform, call, tool);
     const startedAt = performance.now();
     const span = this.platform.tracer?.call(request.subject, tool.id);
     const result = await prepared.send({
@@ -178,13 +180,14 @@ export class ToolCalls {
       signal: tool.effect === 'write' ? NEVER : withdrawal.signal,
       correlationId,
       traceparent: span?.traceparent,
-      onChunk: (text) => this.platform.hint(toFeed(chunk, JSON.stringify(text))),
+      onChunk: text?.write,
       admitModel: isChain(tool.config)
         ? (model) => this.fallbacks.admit(call, model, this.gates.isPaused(gateOf('tool', model.toolId)))
         : undefined,
     });
     const costMs = performance.now() - startedAt;
     span?.end(result.ok ? 'succeeded' : 'failed', result.ok ? undefined : result.error);
+    if (result.ok) text?.end();
     if (result.ok) this.catalogue.observe(tool.id, costMs);
     return { ...result, costMs };
   }
