@@ -10,6 +10,8 @@ export interface RecordFilter {
   correlationId?: string;
   bizKey?: string;
   eventTypes?: string[];
+  /** See `originOf`. */
+  origins?: readonly string[];
   routeId?: string;
   agent?: string;
   errorCode?: string;
@@ -33,6 +35,7 @@ function conditionsOf(filter: RecordFilter): Conditions {
     .add(key(filter.correlationId), (value) => `correlation_id = ${value}`)
     .add(key(filter.bizKey), (value) => `biz_key = ${value}`)
     .add(filter.eventTypes?.map(indexKey), (values) => `event_type = ANY(${values})`)
+    .add(filter.origins?.map(indexKey), (values) => `origin = ANY(${values})`)
     .add(key(filter.routeId), (value) => `route_id = ${value}`)
     .add(key(filter.agent), (value) => `${value} = ANY(string_to_array(agents, ','))`)
     .add(key(filter.errorCode), (value) => `error_code = ${value}`)

@@ -13,6 +13,7 @@ const RECORD_COLUMNS = `
   biz_key ${KEY},
   correlation_id ${KEY},
   event_type ${KEY} NOT NULL,
+  origin ${KEY},
   route_id ${KEY},
   agents ${KEY},
   error_code ${KEY},
