@@ -1,0 +1,4 @@
+export * from './bundles.js';
+export * from './chains.js';
+export * from './claims.js';
+export { failuresOf, listEntries, recordEntries, type NewEntry } from './entries.js';
