@@ -7,6 +7,15 @@ const world = scripted('embedded', () => ({
     http('cancel', { confirm: true, inputSchema: ORDER }),
     http('refund', { confirm: { amount: { $gt: 100 } } }),
     http('hasty', { confirm: true, confirmTtlMs: 300 }),
+    http('return', {
+      confirm: true,
+      proposeOnlyIf: {
+        toolId: 'owned',
+        args: { id: '${payload.orderId}', by: '${event.correlationId}' },
+        result: { status: 'paid' },
+      },
+    }),
+    read('owned', { agents: ['listener'] }),
     http('note'),
     http('ship', { confirm: true, keyTemplate: '${payload.n}' }),
     http('ailing', { confirm: true, healthCheckPath: '/health', healthCheckIntervalMs: 200 }),
@@ -61,6 +70,33 @@ it('gives the agent the real answer about a likely one, and nothing to report be
 it('asks nobody about a write that could not start', async () => {
   const record = await run((ctx) => ctx.callTool('cancel', { orderId: 'A-late' }), { eventType: 'SHORT' });
   expect(record.error).toMatchObject({ code: 'BUDGET_EXCEEDED', toolId: 'cancel' });
+});
+
+describe('proposeOnlyIf', () => {
+  const giveBack = (ctx) => ctx.callTool('return', { orderId: 'A-1' });
+
+  it.each([
+    [{ body: { status: 'secret' } }, 'PRECONDITION_FAILED', 1],
+    [{ status: 404, body: 'secret' }, 'PRECONDITION_FAILED', 1],
+    [{ status: 503, body: 'secret' }, 'TOOL_FAILED', 3],
+  ])('asks nobody when the read answers %j, and keeps that answer from the agent', async (answer, code, attempts) => {
+    on('owned', () => answer);
+    const record = await run(giveBack, { correlationId: 'unmet' });
+    expect(record).toMatchObject({ error: { code, stage: 'precondition', toolId: 'return' }, runs: [{ attempts }] });
+    expect(JSON.stringify(record)).not.toContain('secret');
+    expect(hits('owned').at(-1).body).toEqual({ id: 'A-1', by: 'unmet' });
+    expect([await world.api.list('/v1/confirmations?status=any&correlationId=unmet'), hits('return')]).toEqual([
+      [],
+      [],
+    ]);
+  });
+
+  it('asks when it holds, and does not read again after the approval', async () => {
+    on('owned', inTurn({ body: { status: 'paid' } }, { status: 404 }));
+    const { id, eventId } = await asked(await send(giveBack, { correlationId: 'met' }));
+    await decide(id, 'approve');
+    expect([(await world.api.ended(eventId)).status, hits('return').length]).toEqual(['succeeded', 1]);
+  });
 });
 
 it('asks only where the test of the arguments holds, also for a number written as text', async () => {

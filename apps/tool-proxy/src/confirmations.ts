@@ -2,12 +2,14 @@ import { Injectable } from '@nestjs/common';
 import { encodeCall, type Answered } from '#calls';
 import { permanent } from '#events';
 import { canonicalJson, digest, parseVerbatim } from '#json';
-import { Ledger, requestConfirmation, type Confirmation } from '#ledger';
+import { findConfirmation, Ledger, requestConfirmation, type Confirmation } from '#ledger';
 import { Platform } from '#platform';
 import { untilAvailable } from '#support';
 import { failure } from './incoming.js';
 import { Memory } from './memory.js';
+import { unmetPrecondition } from './precondition.js';
 import type { CheckedCall } from './tool-calls.js';
+import { Tools } from './tools.js';
 import { Writes } from './writes.js';
 
 const DEFAULT_TTL_MS = 86_400_000;
@@ -20,6 +22,7 @@ export class Confirmations {
     private readonly ledger: Ledger,
     private readonly writes: Writes,
     private readonly memory: Memory,
+    private readonly tools: Tools,
   ) {}
 
   /** Undefined if a person has approved this very call. Otherwise it asks for that, once, and says how things stand. */
@@ -31,9 +34,12 @@ export class Confirmations {
       if (settled) return settled;
     } else await this.memory.save(grant, request.memos ?? []);
 
-    const { id, state, expiresAt, reason } = await untilAvailable(
+    const id = idOf(call);
+    const unmet = await this.unmet(call, id);
+    if (unmet) return unmet;
+    const { state, expiresAt, reason } = await untilAvailable(
       'ask for a confirmation',
-      () => this.ask(call),
+      () => this.ask(call, id),
       this.platform.closing,
     );
     if (request.detach) {
@@ -52,18 +58,17 @@ export class Confirmations {
     );
   }
 
-  private ask({ request, grant, sealedGrant, tool, args, host }: CheckedCall): Promise<Confirmation> {
+  /** Not tested again once a person has been asked: by then the write itself may have changed the answer. */
+  private async unmet(call: CheckedCall, id: string): Promise<Answered | undefined> {
+    const { proposeOnlyIf } = call.tool.config;
+    if (!proposeOnlyIf) return undefined;
+    const find = (): Promise<Confirmation | undefined> => findConfirmation(this.ledger.db, id);
+    if (await untilAvailable('look for a confirmation', find, this.platform.closing)) return undefined;
+    return unmetPrecondition(this.tools.registry, proposeOnlyIf, call);
+  }
+
+  private ask({ request, grant, sealedGrant, tool, args, host }: CheckedCall, id: string): Promise<Confirmation> {
     const detached = request.detach === true;
-    // The id binds an approval to one call with exactly these arguments. A replay asks anew, unless the request outlives its run.
-    const binding = digest(
-      grant.id,
-      detached ? 'detached' : (grant.generation ?? 0),
-      request.key,
-      tool.id,
-      canonicalJson(parseVerbatim(args)),
-    );
-    // The letter keeps it from starting with a dash.
-    const id = `c${binding}`;
     const call = detached
       ? encodeCall({ envelope: { ...request, id: 0, host, memos: undefined }, grant: sealedGrant, body: args })
       : undefined;
@@ -73,4 +78,11 @@ export class Confirmations {
       requestConfirmation({ sql, messages, ids: this.ledger.keys.ids }, asked),
     );
   }
+}
+
+/** Binds an approval to one call with exactly these arguments. A replay asks anew, unless the request outlives its run. */
+function idOf({ request, grant, tool, args }: CheckedCall): string {
+  const occasion = request.detach ? 'detached' : (grant.generation ?? 0);
+  // The letter keeps it from starting with a dash.
+  return `c${digest(grant.id, occasion, request.key, tool.id, canonicalJson(parseVerbatim(args)))}`;
 }

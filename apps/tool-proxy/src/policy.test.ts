@@ -27,3 +27,12 @@ it("files a keyTemplate's write by its tool and value, and never under an empty 
   expect(demands(config, { id: 7 }).scope).not.toBe(demands(config, { id: 7 }, 'u').scope);
   expect(demands(config, {})).toMatchObject({ code: 'INVALID_ARGUMENTS', field: 'id' });
 });
+
+it("takes a quota's stock from the event, and only as a whole number", () => {
+  const policy = policyOf({ id: 't', config: { quota: { stockTemplate: '${event.payload.stock}' } } });
+  const demandsAt = (stock) => policy.demandsOf({ stock: 999 }, { payload: { stock } });
+  for (const stock of [0, 7, '7']) expect(demandsAt(stock).charges).toMatchObject([{ limit: Number(stock) }]);
+  expect(demandsAt(7).charges[0].counter).toBe(demandsAt(8).charges[0].counter);
+  for (const stock of [undefined, null, -1, 1.5, '', 'many', true, [7]])
+    expect(demandsAt(stock)).toMatchObject({ code: 'INVALID_ARGUMENTS' });
+});

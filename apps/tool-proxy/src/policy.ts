@@ -4,7 +4,7 @@ import { permanent, type ReachError } from '#events';
 import { digest } from '#json';
 import type { Refusal } from '#ledger';
 import { compileCautiousMatch } from '#match';
-import { compileText, TemplateError } from '#templates';
+import { compileText, TemplateError, type Scope, type Template } from '#templates';
 import type { Tool } from '#tools';
 
 /** What a tool's contract demands of one call, beyond its schema. */
@@ -29,7 +29,7 @@ export function policyOf(tool: Tool): Policy {
 
 function compilePolicy({ id: toolId, config: { confirm, keyTemplate, quota } }: Tool): Policy {
   const needsConfirmation = typeof confirm === 'object' ? compileCautiousMatch(confirm) : () => confirm === true;
-  const [key, stockName, holder] = [keyTemplate, quota?.name, quota?.key].map((text) =>
+  const [key, stockName, holder, stock] = [keyTemplate, quota?.name, quota?.key, quota?.stockTemplate].map((text) =>
     text ? compileText(text) : undefined,
   );
   return {
@@ -39,14 +39,33 @@ function compilePolicy({ id: toolId, config: { confirm, keyTemplate, quota } }: 
         return {
           confirm: needsConfirmation(payload),
           scope: key && `~${digest(toolId, key.fill(values))}`,
-          charges: quota && quotaCharges(toolId, quota, stockName?.fill(values) ?? '', holder?.fill(values)),
+          charges:
+            quota &&
+            quotaCharges(
+              toolId,
+              stock ? { ...quota, stock: stockOf(stock, values) } : quota,
+              stockName?.fill(values) ?? '',
+              holder?.fill(values),
+            ),
         };
       } catch (error) {
-        if (!(error instanceof TemplateError)) throw error;
-        return permanent('INVALID_ARGUMENTS', error.message, { stage: 'validate', toolId, field: error.field });
+        return templateRefusal(toolId, error);
       }
     },
   };
+}
+
+function stockOf(template: Template<string>, values: Scope): number {
+  const text = template.fill(values);
+  if (!/^\d{1,15}$/.test(text))
+    throw new TemplateError(template.placeholders[0]!, 'must be a whole number, as a stock');
+  return Number(text);
+}
+
+/** Throws any other error again. */
+export function templateRefusal(toolId: string, error: unknown): ReachError {
+  if (!(error instanceof TemplateError)) throw error;
+  return permanent('INVALID_ARGUMENTS', error.message, { stage: 'validate', toolId, field: error.field });
 }
 
 export function forbids({ agents }: ToolConfig, agent: string): boolean {

@@ -27,8 +27,10 @@ export function toolsFindings(value: unknown): Finding[] {
   ];
 }
 
-const confirmFindings = ({ confirm }: ToolPolicy): Finding[] =>
-  under(['confirm'], isJsonObject(confirm) ? matchProblems(confirm) : []);
+const confirmFindings = ({ confirm, proposeOnlyIf }: ToolPolicy): Finding[] => [
+  ...under(['confirm'], isJsonObject(confirm) ? matchProblems(confirm) : []),
+  ...under(['proposeOnlyIf', 'result'], proposeOnlyIf ? matchProblems(proposeOnlyIf.result) : []),
+];
 
 /** What is wrong with a tool that has the right shape. */
 export function toolMeaningFindings(tool: ToolConfig, all: readonly ToolConfig[]): Finding[] {

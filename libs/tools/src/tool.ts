@@ -29,7 +29,8 @@ export class AdaptedTool implements Tool {
     const { keyTemplate, quota } = config;
     this.effect = toolEffect(config);
     this.timeoutMs = toolTimeoutMs(config);
-    this.usesEvent = roots.includes('event') || [keyTemplate, quota?.name, quota?.key].join().includes('${event');
+    const guards = [keyTemplate, quota?.name, quota?.key, quota?.stockTemplate];
+    this.usesEvent = roots.includes('event') || guards.join().includes('${event');
     this.usesToken = roots.includes('call');
     this.inputSchema = config.inputSchema ?? adapter.inputSchema;
     this.check = config.inputSchema && compileCheck(config.inputSchema);

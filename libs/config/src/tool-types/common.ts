@@ -28,11 +28,22 @@ export class BreakerConfig {
 
 export class QuotaConfig {
   @IsOptional() @IsInt() @Min(0) stock?: number;
+  /** In place of `stock`: one placeholder, for the field of the event that holds it. */
+  @IsOptional() @IsString() @Matches(/^\$\{[^}]+\}$/) stockTemplate?: string;
   /** A template: which stock a call draws on. */
   @IsOptional() @IsString() @IsNotEmpty() name?: string;
   /** A template: whose share a call counts against. */
   @IsOptional() @IsString() @IsNotEmpty() key?: string;
   @IsOptional() @IsInt() @Min(1) perKey?: number;
+}
+
+/** A read whose answer must pass a test before a person is asked. */
+export class PreconditionConfig {
+  @IsString() @IsNotEmpty() toolId!: string;
+  /** Templates. Default: the call's own arguments. */
+  @IsOptional() @IsObject() args?: Record<string, unknown>;
+  /** A test, written like a route's `matchWhen`. */
+  @IsObject() result!: Record<string, unknown>;
 }
 
 export type Idempotency = 'header' | 'repeatable' | { precheck: string; settleMs?: number };
@@ -51,6 +62,7 @@ export class ToolPolicy {
   /** Its shape is in TOOL_UNION_SCHEMAS. */
   @IsOptional() @Allow() confirm?: boolean | Record<string, unknown>;
   @IsOptional() @IsInt() @Min(1) confirmTtlMs?: number;
+  @IsOptional() @IsObject() @ValidateNested() @Type(() => PreconditionConfig) proposeOnlyIf?: PreconditionConfig;
 }
 
 export class ToolBase extends ToolPolicy {

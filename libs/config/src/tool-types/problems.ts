@@ -27,13 +27,13 @@ function* siteProblems({ path, allowed, compile }: TemplateSite, reads: boolean)
   }
 }
 
-function* precheckProblems(precheck: string, all: readonly ToolConfig[]): Iterable<ToolProblem> {
-  const path = ['idempotency', 'precheck'];
-  const target = all.find(({ toolId }) => toolId === precheck);
+/** For a tool that the platform itself asks. */
+function* readProblems(path: string[], readId: string, all: readonly ToolConfig[]): Iterable<ToolProblem> {
+  const target = all.find(({ toolId }) => toolId === readId);
   if (target && target.type !== 'mcp') {
-    if (toolEffect(target) !== 'read') yield problem(path, `${precheck} is a write. A precheck must be a read.`);
-  } else if (!all.some(({ type, toolId }) => type === 'mcp' && precheck.startsWith(`${toolId}.`))) {
-    yield problem(path, `There is no tool named ${precheck}.`);
+    if (toolEffect(target) !== 'read') yield problem(path, `${readId} is a write. This must be a read.`);
+  } else if (!all.some(({ type, toolId }) => type === 'mcp' && readId.startsWith(`${toolId}.`))) {
+    yield problem(path, `There is no tool named ${readId}.`);
   }
 }
 
@@ -50,11 +50,18 @@ function* policyProblems(policy: ToolPolicy, reads: boolean, all: readonly ToolC
   } catch (error) {
     yield problem(['inputSchema'], `This is not a valid JSON Schema: ${messageOf(error)}`);
   }
-  const { idempotency, quota } = policy;
+  const { idempotency, quota, proposeOnlyIf } = policy;
   if (typeof idempotency === 'object' && typeof idempotency?.precheck === 'string') {
-    yield* precheckProblems(idempotency.precheck, all);
+    yield* readProblems(['idempotency', 'precheck'], idempotency.precheck, all);
   }
-  if (quota && quota.stock === undefined && quota.perKey === undefined) {
+  if (proposeOnlyIf) {
+    yield* readProblems(['proposeOnlyIf', 'toolId'], proposeOnlyIf.toolId, all);
+    if (!policy.confirm) yield problem(['proposeOnlyIf'], 'proposeOnlyIf needs confirm beside it.');
+  }
+  if (quota?.stock !== undefined && quota.stockTemplate !== undefined) {
+    yield problem(['quota'], 'Give stock or stockTemplate, not both.');
+  }
+  if (quota && (quota.stock ?? quota.stockTemplate ?? quota.perKey) === undefined) {
     yield problem(['quota'], 'A quota needs stock, perKey or both.');
   }
   if (quota && (quota.key === undefined) !== (quota.perKey === undefined)) {

@@ -51,6 +51,9 @@ export const policySites = (policy: ToolPolicy): TemplateSite[] => [
   ...site(['keyTemplate'], policy.keyTemplate, DATA, compileText),
   ...site(['quota', 'name'], policy.quota?.name, DATA, compileText),
   ...site(['quota', 'key'], policy.quota?.key, DATA, compileText),
+  // Not the arguments, with which an agent could raise its own quota.
+  ...site(['quota', 'stockTemplate'], policy.quota?.stockTemplate, ['event'], compileText),
+  ...site(['proposeOnlyIf', 'args'], policy.proposeOnlyIf?.args, DATA, compileJson),
 ];
 
 /** The templates that make up what is sent. */
