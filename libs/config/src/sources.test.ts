@@ -32,8 +32,9 @@ it.each([
   [{ schedule: '61 * * * *' }, /schedule.*cron expression/],
   [{ schedule: '@every 0s' }, /schedule.*@every 90s/],
   [{ schedule: '@daily', intervalSec: 5 }, /not both/],
-])('refuses the timing %j', (timing, cause) =>
+  [{ fields: [{ name: 'p' }, { name: 'p' }] }, /fields\[1\]\.name.*already used/],
+])('refuses %j', (wrong, cause) =>
   expect(
-    load({ ...tools, 'sources.json': { sources: [{ name: 'a', url: 'https://site.test/', ...timing }] } }),
+    load({ ...tools, 'sources.json': { sources: [{ name: 'a', url: 'https://site.test/', ...wrong }] } }),
   ).rejects.toThrow(cause),
 );

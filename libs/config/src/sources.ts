@@ -72,6 +72,10 @@ async function sourceFindings(source: SourceConfig, tools: readonly ToolConfig[]
     const message = `${tool.toolId} has no profile "${source.profile}"${didYouMean(source.profile, profiles)}`;
     findings.push({ path: ['profile'], message });
   }
+  for (const { name, again } of repeats(source.fields ?? [], (rule) => rule.name)) {
+    const message = `"${name}" is already used; give one rule several selectors instead`;
+    findings.push({ path: ['fields', source.fields!.indexOf(again), 'name'], message });
+  }
   for (const [rule, { selectors = [] }] of (source.fields ?? []).entries()) {
     for (const [at, selector] of selectors.entries()) {
       try {

@@ -6,6 +6,7 @@ import { Fetcher, validatorsOf, type Trip, type Validators } from './net/fetcher
 import { DEFAULT_OPTIONS, type NetOptions } from './net/options.js';
 import type { Answer } from './net/transport.js';
 import { fillFromReply, modelPrompt } from './read/ask-model.js';
+import { clockFor } from './read/dates.js';
 import { missingRules } from './read/fields.js';
 import { mediaTypeOf } from './read/format.js';
 import { plainContent } from './read/text.js';
@@ -134,7 +135,11 @@ export class Web {
     if (askModel && pageText && missingRules(reading, rules).length > 0) {
       await attempt('model', async () => {
         const wanted = missingRules(reading, rules);
-        fillFromReply(reading, wanted, { reply: await askModel(modelPrompt(wanted, pageText)), pageText, clock });
+        fillFromReply(reading, wanted, {
+          reply: await askModel(modelPrompt(wanted, pageText)),
+          pageText,
+          clock: clockFor(reading.title, clock),
+        });
       });
     }
 

@@ -1,5 +1,5 @@
 import type { Document } from 'domhandler';
-import { readDate, type Clock } from '../read/dates.js';
+import { clockFor, readDate, type Clock } from '../read/dates.js';
 import type { Content, Link } from '../read/types.js';
 import { webUrl } from '../url.js';
 import { articleBlocks, DATELINE } from './article.js';
@@ -54,13 +54,14 @@ export function readPage(
   const bylines = (headline < 0 ? [] : layout.blocks.slice(headline + 1, headline + 1 + BYLINE_BLOCKS))
     .map(({ text }) => text)
     .filter((text) => text.length < 120);
+  const title = layout.blocks[headline]?.text ?? titles[0] ?? null;
   let publishedAt: string | undefined;
   for (const time of [...times, ...bylines.filter((text) => DATELINE.test(text))])
-    publishedAt ??= readDate(time, clock);
+    publishedAt ??= readDate(time, clockFor(title, clock));
   const byline = bylines.map((text) => BYLINE.exec(text)).find(Boolean);
   const { links, note } = linksOf(anchors, blocks, base);
   const content = {
-    title: layout.blocks[headline]?.text ?? titles[0] ?? null,
+    title,
     author: authors[0] ?? byline?.[1] ?? byline?.[2] ?? null,
     publishedAt: publishedAt ?? null,
     tags,

@@ -3,7 +3,7 @@ import { hans, hant } from 'chrono-node/zh';
 
 export interface Clock {
   nowMs: number;
-  /** The IANA zone of times that name none. Default: Asia/Shanghai for Chinese text, else UTC. */
+  /** The IANA zone of times that name none. Default: Asia/Shanghai for a Chinese time or title, else UTC. */
   timezone?: string;
 }
 
@@ -11,6 +11,11 @@ const MINUTE_MS = 60_000;
 const DAY_MS = 86_400_000;
 const MAX_LENGTH = 200;
 const HAN = /\p{Script=Han}/u;
+const KANA = /[\p{Script=Hiragana}\p{Script=Katakana}]/u;
+const CHINA = 'Asia/Shanghai';
+const COMPACT_DAY = /^((?:19|20)\d\d)(\d\d)(\d\d)$/;
+/** As Chinese sites date this year's items. */
+const MONTH_DAY_TIME = /(?<![\d/.-])(\d\d)-(\d\d)(?= \d\d?:\d\d)/;
 const ISO_WITH_ZONE = /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)$/;
 const YEAR_FIRST = /(?<!\d)(\d{4})[/.-](\d\d?)[/.-](\d\d?)(?!\d)/;
 const CHINESE_AGO =
@@ -52,10 +57,11 @@ function offsetMinutes(timeZone: string, atMs: number): number {
 
 function parsedMs(text: string, { nowMs, timezone }: Clock): number | undefined {
   const isChinese = HAN.test(text);
-  const zone = timezone ?? (isChinese ? 'Asia/Shanghai' : 'UTC');
+  const zone = timezone ?? (isChinese ? CHINA : 'UTC');
   const reference = { instant: new Date(nowMs), timezone: offsetMinutes(zone, nowMs) };
-  const attempts = YEAR_FIRST.test(text)
-    ? [() => english.parse(text.slice(text.search(YEAR_FIRST)).replace(YEAR_FIRST, isoDay), reference)]
+  const figures = inFigures(text);
+  const attempts = figures
+    ? [() => english.parse(figures, reference)]
     : (isChinese ? [hans.casual, hant.casual] : [english]).map((parser) => () => parser.parse(text, reference));
   const start = attempts
     .flatMap((attempt) => attempt())
@@ -78,6 +84,19 @@ function parsedMs(text: string, { nowMs, timezone }: Clock): number | undefined 
 
 const isoDay = (_: string, year: string, month: string, day: string): string =>
   `${year}-${month.padStart(2, '0')}-${day.padStart(2, '0')}`;
+
+/** From a date in figures onwards, as the English parser knows it. */
+function inFigures(given: string): string | undefined {
+  const text = given.replace(COMPACT_DAY, '$1-$2-$3');
+  if (YEAR_FIRST.test(text)) return text.slice(text.search(YEAR_FIRST)).replace(YEAR_FIRST, isoDay);
+  const at = text.search(MONTH_DAY_TIME);
+  return at < 0 ? undefined : text.slice(at).replace(MONTH_DAY_TIME, '$1/$2');
+}
+
+/** A Chinese page's `2026-05-01 08:00` is in China's time, though nothing in the date itself says so. */
+export function clockFor(title: string | null | undefined, clock: Clock): Clock {
+  return !clock.timezone && title && HAN.test(title) && !KANA.test(title) ? { ...clock, timezone: CHINA } : clock;
+}
 
 /** The time that a text names, absolute or relative, in English or Chinese, as ISO 8601 in UTC. */
 export function readDate(given: string, clock: Clock): string | undefined {

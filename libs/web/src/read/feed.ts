@@ -4,7 +4,7 @@ import { parseMarkup, squeeze } from '../html/dom.js';
 import { layOut } from '../html/layout.js';
 import { escapeMarkdown, markdownLink, toMarkdown, toText } from '../html/markdown.js';
 import { webUrl } from '../url.js';
-import { readDate } from './dates.js';
+import { clockFor, readDate } from './dates.js';
 import { NO_CONTENT, type Content, type Input, type Link } from './types.js';
 
 interface Item {
@@ -14,6 +14,10 @@ interface Item {
   html?: string;
   text?: string;
 }
+
+/** An RSS item needs no link if its guid is one. */
+const permalinkOf = ({ value = '', isPermaLink = true } = {}): string | undefined =>
+  isPermaLink ? webUrl(value) : undefined;
 
 function itemsOf(text: string): { title?: string; items: Item[] } {
   const { format, feed } = parseFeed(text);
@@ -38,7 +42,7 @@ function itemsOf(text: string): { title?: string; items: Item[] } {
   }
   const items = (feed.items ?? []).map((item) => ({
     title: item.title,
-    href: item.link,
+    href: item.link ?? ('guid' in item ? permalinkOf(item.guid) : undefined),
     time: ('pubDate' in item ? item.pubDate : undefined) ?? item.dc?.dates?.[0],
     html: item.description,
   }));
@@ -53,8 +57,9 @@ function linkOf({ href, title = '', time }: Item, { url: base, clock }: Input): 
 /** RSS, Atom, RDF and JSON Feed. */
 export function readFeed(source: string, input: Input): Content {
   const { title = null, items } = itemsOf(source);
+  const clock = clockFor(title, input.clock);
   const parts = items.map((item) => {
-    const link = linkOf(item, input);
+    const link = linkOf(item, { ...input, clock });
     const html = item.text?.replaceAll('&', '&amp;').replaceAll('<', '&lt;') ?? item.html ?? '';
     const { blocks } = layOut(parseMarkup(html));
     const name = squeeze(item.title ?? '');

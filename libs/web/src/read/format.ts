@@ -49,7 +49,7 @@ function undeclaredEncoding(bytes: Buffer): string {
 
 export function textFormat(text: string, essence: string): Format {
   const start = text.slice(0, 2048).trimStart();
-  const root = start.startsWith('<') ? /<([a-z][\w:]*)/i.exec(start)?.[1] : undefined;
+  const root = start.startsWith('<') ? /<([a-z][\w:]*)/i.exec(start.replace(/<!--.*?-->/gs, ''))?.[1] : undefined;
   if (root === 'urlset' || root === 'sitemapindex') return 'sitemap';
   if (root === 'rss' || root === 'feed' || root === 'rdf:RDF') return 'feed';
   if (/^[[{]/.test(start) && (essence.endsWith('json') || isJson(text))) {

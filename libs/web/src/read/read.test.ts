@@ -117,6 +117,22 @@ describe('rules', () => {
     expect(missingRules(page, rules).map(({ name }) => name)).toEqual(['constructor']);
   });
 
+  it.each([
+    ['港口重新开放', '2026-05-01 08:00', undefined, '2026-05-01T00:00'],
+    ['港口重新开放', '05-01 08:00', undefined, '2026-05-01T00:00'],
+    ['港口重新开放', '2026-05-01 08:00', 'Europe/Paris', '2026-05-01T06:00'],
+    ['港が再開', '2026-05-01 08:00', undefined, '2026-05-01T08:00'],
+    ['Harbour', '20260501', undefined, '2026-05-01T00:00'],
+  ])('dates a page titled %s that says %s, in zone %s', async (title, written, timezone, time) => {
+    const rules = [{ name: 'at', type: 'date', selectors: ['b'] }];
+    const head = `<meta property="article:published_time" content="${written}">`;
+    const page = await reading(head + article(title, PROSE, `<b>${written}</b>`), {
+      rules,
+      clock: { ...clock, timezone },
+    });
+    expect([page.fields.at, page.publishedAt]).toEqual([`${time}:00.000Z`, `${time}:00.000Z`]);
+  });
+
   it('points into JSON, whose numbers stay exact', async () => {
     const rules = [
       { name: 'id', selectors: ['/items/0/id'] },
@@ -155,9 +171,20 @@ describe('feeds and sitemaps', () => {
     });
   });
 
+  it("takes an RSS item's guid for its link, where that is one", async () => {
+    const guids = [
+      '<guid>https://site.test/1</guid>',
+      '<guid isPermaLink="false">https://site.test/2</guid>',
+      '<guid>3</guid>',
+    ];
+    const items = guids.map((guid) => `<item><title>T</title>${guid}</item>`).join('');
+    const { links } = await reading(`<rss version="2.0"><channel><title>F</title>${items}</channel></rss>`);
+    expect(links.map(({ url }) => url)).toEqual(['https://site.test/1']);
+  });
+
   it('reads a sitemap, latest first', async () => {
     const map = await reading(
-      `<urlset><url><loc>/old</loc></url><url><loc> /new?a&amp;b </loc><lastmod>${at}</lastmod></url></urlset>`,
+      `<!-- <b>Generated</b> --><urlset><url><loc><![CDATA[/old]]></loc></url><url><loc> /new?a&amp;b </loc><lastmod>${at}</lastmod></url></urlset>`,
     );
     expect(map.links.map(({ url }) => url)).toEqual(['https://site.test/new?a&b', 'https://site.test/old']);
     expect(missingRules(map)).toEqual([]);

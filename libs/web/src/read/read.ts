@@ -1,5 +1,6 @@
 import { gunzipSync } from 'node:zlib';
 import { WebError } from '../error.js';
+import { clockFor } from './dates.js';
 import { fill, missingRules, OWN_NAMES, type Match } from './fields.js';
 import { binaryFormat, decode, mediaTypeOf, textFormat } from './format.js';
 import { readHtml } from './html.js';
@@ -93,9 +94,10 @@ export async function read(given: Input): Promise<Reading> {
   } = await parse(format, text, input);
   const foundBy = Object.fromEntries(OWN_NAMES.filter((name) => content[name]?.length).map((name) => [name, by]));
   const reading: Reading = { ...content, format, fields: {}, foundBy, hasScripts, notes: note ? [note] : [] };
+  const clock = clockFor(content.title, input.clock);
   for (const rule of input.rules ?? []) {
     rule.selectors?.some((selector, at) =>
-      fill(reading, rule, find?.(selector, rule) ?? [], { by: `rule ${at + 1}`, clock: input.clock, base }),
+      fill(reading, rule, find?.(selector, rule) ?? [], { by: `rule ${at + 1}`, clock, base }),
     );
   }
   checkGrowth(reading, bytes.length);
