@@ -18,7 +18,7 @@ const PACKAGES = {
   mariadbd: { apt: 'mariadb-server-core mariadb-client-core', brew: 'mariadb' },
   kcat: { apt: 'kcat', brew: 'kcat' },
   chromium: { apt: 'chromium', brew: 'chromium' },
-  tesseract: { apt: 'tesseract-ocr', brew: 'tesseract' },
+  tesseract: { apt: 'tesseract-ocr tesseract-ocr-chi-sim', brew: 'tesseract tesseract-lang' },
   buildah: { apt: 'buildah', brew: 'buildah' },
   ps: { apt: 'procps', brew: 'procps' },
 };
