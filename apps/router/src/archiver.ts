@@ -2,10 +2,9 @@ import { Injectable } from '@nestjs/common';
 import type { Delivery } from '#bus';
 import { decodeSnapshot, encodeSnapshot, TOPICS, type Snapshot } from '#flows';
 import { archivePage, HistoryPage, Ledger, wakeWatchers } from '#ledger';
-import { Platform } from '#platform';
+import { forgetLive, LiveRecords, Platform } from '#platform';
 import { Batcher, reportFailure, untilAvailable, within } from '#support';
 import { Followers } from './followers.js';
-import { liveEntries, liveKeys } from './live.js';
 import { Timers } from './timers.js';
 
 const GAP_MS = 25;
@@ -52,7 +51,9 @@ export class Archiver {
       const { bus, hot } = this.platform;
       const snapshots = page.snapshots();
       const encoded = snapshots.map(encodeSnapshot);
-      await hot.set(snapshots.flatMap(({ flow }, index) => liveEntries(flow, encoded[index]!)));
+      const live = new LiveRecords();
+      snapshots.forEach(({ flow }, index) => live.add(flow, encoded[index]!));
+      await live.store(hot);
       await Promise.all(encoded.map((message) => bus.publish(TOPICS.history, message)));
     }
     this.followers.tell(() => page.snapshots());
@@ -71,7 +72,7 @@ export class Archiver {
   private async write(page: HistoryPage): Promise<void> {
     const { db } = this.ledger;
     await this.ledger.withDays(() => archivePage(db, page));
-    void this.platform.hot.delete(liveKeys(page.cells('id'), page.cells('alias')));
+    forgetLive(this.platform.hot, page.cells('id'), page.cells('alias'));
     if (await wakeWatchers(db, () => page.snapshots())) this.timers.wake();
   }
 }

@@ -19,12 +19,10 @@ import {
   type Snapshot,
 } from '#flows';
 import { Ledger } from '#ledger';
-import { Platform } from '#platform';
-import type { HotEntry } from '#state';
+import { LiveRecords, Platform } from '#platform';
 import { Archiver } from './archiver.js';
 import type { Loss } from './claims.js';
 import { Gates } from './gates.js';
-import { liveEntries } from './live.js';
 import { logEnding, stepOf } from './step.js';
 
 /** Messages are decoded this many at a time, so that their objects die young. */
@@ -66,7 +64,7 @@ const ADMIT: Input = { kind: 'admit' };
 
 class CarrierBatch {
   private readonly nowMs = Date.now();
-  private readonly live: HotEntry[] = [];
+  private readonly live = new LiveRecords();
   private readonly ended: Snapshot[] = [];
   /** Sent once the ended flows are archived, so that whoever is told can look them up. */
   private readonly afterArchive: [Effect, Snapshot][] = [];
@@ -79,7 +77,7 @@ class CarrierBatch {
     const { flow, payload } = snapshot;
     if (!isWatched && !startsInLedger(flow) && this.move(snapshot, ADMIT)) return;
     const encoded = encodeSnapshot({ flow: plan(), payload });
-    this.live.push(...liveEntries(flow, encoded));
+    this.live.add(flow, encoded);
     this.park({ id: flow.id, input: ADMIT, snapshot: encoded }, flow.event.orderKey ?? flow.plans[0]?.debounce?.key);
   }
 
@@ -98,8 +96,8 @@ class CarrierBatch {
   /** Acknowledges the deliveries once all is durable, and meanwhile holds on to as little as it can. */
   async finish(deliveries: readonly Delivery[]): Promise<void> {
     const { platform, archiver } = this.carrier;
-    if (this.live.length > 0) this.sent.add(platform.hot.set(this.live.splice(0)));
-    await Promise.all([...this.sent, archiver.store(this.ended.splice(0), this.afterArchive.length > 0)]);
+    const live = this.live.store(platform.hot);
+    await Promise.all([live, ...this.sent, archiver.store(this.ended.splice(0), this.afterArchive.length > 0)]);
     for (const [effect, snapshot] of this.afterArchive) this.carryOut(effect, snapshot);
     if (this.afterArchive.length > 0) await Promise.all(this.sent);
     for (const delivery of deliveries) delivery.ack();
@@ -120,7 +118,7 @@ class CarrierBatch {
       for (const effect of step.effects) this.afterArchive.push([effect, snapshot]);
     } else {
       const encoded = encodeSnapshot(snapshot);
-      this.live.push(...liveEntries(flow, encoded));
+      this.live.add(flow, encoded);
       for (const effect of step.effects) this.carryOut(effect, snapshot, encoded);
     }
     return true;

@@ -5,7 +5,7 @@ import { timeOfId } from '#events';
 import { windowEndOf, type Flow } from '#flows';
 import { decodeClaimant, encodeClaimant, judgeClaim, type Claimant } from '#idempotency';
 import { DAY_MS, Ledger, progressOf, storedClaims, type StoredClaim } from '#ledger';
-import { HOT, Platform } from '#platform';
+import { Platform, readLive } from '#platform';
 import type { Claim } from '#state';
 import { within } from '#support';
 
@@ -94,7 +94,7 @@ export class Claims implements OnModuleInit {
 
   /** A window never ends before its event does. While the ledger cannot say, the journal is left to decide. */
   private async unfinished(ids: string[], justAdmitted: string[]): Promise<Set<string>> {
-    const live = await this.platform.hot.get(ids.map(HOT.live));
+    const live = await Promise.all(ids.map((id) => readLive(this.platform.hot, id)));
     const { db } = this.ledger;
     const stored = db.available ? await within(LEDGER_WAIT_MS, progressOf(db, ids)).catch(() => undefined) : undefined;
     const isOnBus = (index: number): boolean => live[index] !== undefined && stored !== undefined;

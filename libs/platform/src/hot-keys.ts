@@ -1,7 +1,5 @@
 /** The hot state's keys that more than one tier uses. */
 export const HOT = {
-  /** The snapshot of a flow that the bus owns. */
-  live: (id: string): string => `live:${id}`,
   /** The generated id behind the `indexKey` of a sender's own. */
   alias: (key: string): string => `alias:${key}`,
   cancelled: (id: string): string => `cancelled:${id}`,

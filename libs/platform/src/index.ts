@@ -2,6 +2,7 @@ export * from './bus-server.js';
 export * from './gate-watch.js';
 export * from './hot-keys.js';
 export * from './inbox.js';
+export * from './live.js';
 export * from './nest.js';
 export * from './platform.js';
 export * from './proxy-client.js';

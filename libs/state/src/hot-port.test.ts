@@ -64,6 +64,24 @@ describe.each(['memory', 'redis'] as const)('hot state: %s', (kind) => {
     expect((await Promise.all(reads)).flat()).toEqual(keys);
   });
 
+  it('writes, reads and deletes fields in the order asked', async () => {
+    const answers = await Promise.all([
+      hot.getField('k', 'a'),
+      hot.setFields(
+        'k',
+        range(3000).map((name) => [name, `é ${name}`]),
+        LONG,
+      ),
+      hot.getField('k', '2999'),
+      hot.get(['k']),
+      hot.deleteFields('k', range(3000).slice(1)),
+      hot.getField('k', '2999'),
+      hot.getField('k', '0'),
+      hot.getField('other', '0'),
+    ]);
+    expect(answers).toEqual([undefined, undefined, 'é 2999', [undefined], undefined, undefined, 'é 0', undefined]);
+  });
+
   it('lets one caller set what is absent', async () => {
     expect(await Promise.all(['a', 'b'].map((value) => hot.setIfAbsent(entry('k', value))))).toEqual([true, false]);
     expect(await hot.get(['k'])).toEqual(['a']);

@@ -15,6 +15,8 @@ export interface HotEntry {
   ttlMs: number;
 }
 
+export type Field = readonly [name: string, value: string];
+
 /**
  * State that may be lost at any moment. No call rejects or takes much over a second: while Redis is away, memory
  * stands in. Each entry is atomic, calls take effect in the order made, and calls made in one turn share a round trip.
@@ -37,6 +39,14 @@ export interface HotState {
   /** True for the one caller that stored it. */
   setIfAbsent(entry: HotEntry): Promise<boolean>;
   delete(keys: readonly string[]): Promise<void>;
+
+  /**
+   * Fields are values that share a key and its life, which starts anew with each write. In bulk they cost a fraction
+   * of what as many keys do.
+   */
+  setFields(key: string, fields: readonly Field[], ttlMs: number): Promise<void>;
+  getField(key: string, name: string): Promise<string | undefined>;
+  deleteFields(key: string, names: readonly string[]): Promise<void>;
 
   /** Adds to a counter, which `get` reads and `delete` resets, and returns the sum. Its life starts anew. */
   add(key: string, amount: number, ttlMs: number): Promise<number>;

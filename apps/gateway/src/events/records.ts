@@ -11,7 +11,7 @@ import {
   type Snapshot,
 } from '#flows';
 import { DAY_MS, findRecord, Ledger, listRecords, type RecordFilter } from '#ledger';
-import { HOT, LIVE_TTL_MS, Platform } from '#platform';
+import { HOT, LIVE_TTL_MS, Platform, readLive } from '#platform';
 import { poll, within } from '#support';
 import { DEFAULT_PAGE, type Page, type PageQuery } from '../http/page.js';
 import { notFound, Problem } from '../http/problem.js';
@@ -38,7 +38,7 @@ export class Records {
     const { hot, settings } = this.platform;
     const isGenerated = this.ledger.keys.ids.isOwn(eventId);
     const id = isGenerated ? eventId : ((await hot.get([HOT.alias(indexKey(eventId))]))[0] ?? eventId);
-    const [encoded] = looksLikeId(id) ? await hot.get([HOT.live(id)]) : [];
+    const encoded = looksLikeId(id) ? await readLive(hot, id) : undefined;
     const reading = findRecord(this.ledger.db, eventId);
     if (encoded) return further(decodeSnapshot(encoded), await within(LEDGER_WAIT_MS, reading).catch(() => undefined));
     const isRetained = isGenerated && timeOfId(id) > Date.now() - settings.retentionDays * DAY_MS;

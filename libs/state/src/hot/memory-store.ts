@@ -22,6 +22,8 @@ function cacheOf<Value extends NonNullable<unknown>>(
   });
 }
 
+const fieldKey = (key: string, name: string): string => `\0${key}\0${name}`;
+
 /** Each kind of state has a cache of its own, so that a flood of one cannot evict another. */
 export class MemoryStore implements HotStore {
   readonly available = true;
@@ -62,6 +64,15 @@ export class MemoryStore implements HotStore {
         return this.get(operation.entry.key) === undefined ? this.set(operation.entry) : 0;
       case 'delete':
         return void (this.values.delete(operation.key) || this.counters.delete(operation.key));
+      case 'setFields':
+        for (const [name, value] of operation.fields)
+          this.values.set(fieldKey(operation.key, name), value, { ttl: wholeTtlMs(operation.ttlMs) });
+        return undefined;
+      case 'getField':
+        return this.values.get(fieldKey(operation.key, operation.name));
+      case 'deleteFields':
+        for (const name of operation.names) this.values.delete(fieldKey(operation.key, name));
+        return undefined;
       case 'add':
         return this.add(operation.key, operation.amount, operation.ttlMs);
       case 'takeTurn':

@@ -1,10 +1,16 @@
-import type { Claim, HotEntry, HotState } from '../hot-port.js';
+import type { Claim, Field, HotEntry, HotState } from '../hot-port.js';
+
+export type BulkOperation =
+  | { kind: 'setFields'; key: string; fields: readonly Field[]; ttlMs: number }
+  | { kind: 'deleteFields'; key: string; names: readonly string[] };
 
 /** One atomic step. */
 export type Operation =
   | { kind: 'claim' | 'reclaim'; claim: Claim }
   | { kind: 'set' | 'setIfAbsent'; entry: HotEntry }
   | { kind: 'get' | 'delete'; key: string }
+  | { kind: 'getField'; key: string; name: string }
+  | BulkOperation
   | { kind: 'add'; key: string; amount: number; ttlMs: number }
   | { kind: 'takeTurn'; key: string; intervalMs: number; maxWaitMs: number }
   | { kind: 'takeSlot'; key: string; holder: string; limit: number; ttlMs: number }
@@ -43,6 +49,9 @@ export function hotStateOn(store: HotStore): HotState {
     set: (entries) => write(entries.map((entry) => ({ kind: 'set', entry }))),
     setIfAbsent: async (entry) => (await number({ kind: 'setIfAbsent', entry })) === 1,
     delete: (keys) => write(keys.map((key) => ({ kind: 'delete', key }))),
+    setFields: (key, fields, ttlMs) => write(fields.length > 0 ? [{ kind: 'setFields', key, fields, ttlMs }] : []),
+    getField: async (key, name) => (await texts([{ kind: 'getField', key, name }]))[0],
+    deleteFields: (key, names) => write(names.length > 0 ? [{ kind: 'deleteFields', key, names }] : []),
     add: (key, amount, ttlMs) => number({ kind: 'add', key, amount, ttlMs }),
     async takeTurn(key, intervalMs, maxWaitMs) {
       const waitMs = await number({ kind: 'takeTurn', key, intervalMs, maxWaitMs });

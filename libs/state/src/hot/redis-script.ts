@@ -1,50 +1,62 @@
-import { wholeTtlMs, type Operation } from './operations.js';
+import { wholeTtlMs, type BulkOperation, type Operation } from './operations.js';
 
 /**
  * Applies a list of operations in order, and answers each.
  * KEYS: the newer and the older generation of claims, then the key of each operation that is not a claim.
- * ARGV: the size of a generation, how long these claims must be kept, then each operation's kind and arguments.
+ * ARGV: the size of a generation, how long these claims must be kept, their number and their keys, then each
+ * operation's kind and arguments. Claims are read and stored together, because each call to Redis costs a microsecond.
  */
 const SCRIPT = `
 local call, KEYS, ARGV = redis.call, KEYS, ARGV
-local newer, older, claims = KEYS[1], KEYS[2], nil
+local newer, older, generationSize, claims = KEYS[1], KEYS[2], tonumber(ARGV[1]), nil
 local time = call('TIME')
 local now = time[1] * 1000 + time[2] / 1000
 local function exact(number) return string.format('%.17g', number) end
 local function keep(key, ttl)
   if call('PTTL', key) < tonumber(ttl) then call('PEXPIRE', key, ttl) end
 end
+local fresh, unstored = {}, {}
+local function storeFresh()
+  if #unstored > 0 then call('HSET', newer, unpack(unstored)) end
+  unstored = {}
+end
 local function storeClaim(key, claim)
   claims = claims or call('HLEN', newer)
-  if claims >= tonumber(ARGV[1]) then
+  if claims >= generationSize then
+    storeFresh()
     keep(newer, ARGV[2])
     call('UNLINK', older)
     call('RENAME', newer, older)
     claims = 0
   end
-  claims = claims + call('HSET', newer, key, claim)
+  claims = claims + 1
+  fresh[key] = claim
+  unstored[#unstored + 1] = key
+  unstored[#unstored + 1] = claim
 end
+local claimed = tonumber(ARGV[3])
+local inNewer = claimed > 0 and call('HMGET', newer, unpack(ARGV, 4, 3 + claimed))
+local inOlder = claimed > 0 and call('HMGET', older, unpack(ARGV, 4, 3 + claimed))
 local function countSlots(key)
   call('ZREMRANGEBYSCORE', key, '-inf', exact(now))
   return call('ZCARD', key)
 end
 
-local answers, k, i, last = {}, 2, 3, #ARGV
+local answers, k, n, i, last = {}, 2, 0, 4 + claimed, #ARGV
 while i <= last do
   local kind, a, b, c = ARGV[i], ARGV[i + 1], ARGV[i + 2], ARGV[i + 3]
   local answer = false
-  if kind == 'claim' then
-    local held = call('HGET', newer, a) or call('HGET', older, a)
+  if kind == 'claim' or kind == 'reclaim' then
+    n = n + 1
+    local key = ARGV[3 + n]
+    local held = kind == 'claim' and (fresh[key] or inNewer[n] or inOlder[n])
     local gap = held and string.find(held, ' ', 1, true)
-    if held and tonumber(string.sub(held, 1, gap - 1)) > tonumber(c) then
+    if held and tonumber(string.sub(held, 1, gap - 1)) > tonumber(b) then
       answer = string.sub(held, gap + 1)
     else
-      storeClaim(a, b)
+      storeClaim(key, a)
     end
-    i = i + 4
-  elseif kind == 'reclaim' then
-    storeClaim(a, b)
-    i = i + 4
+    i = i + 3
   else
     k = k + 1
     local key = KEYS[k]
@@ -57,6 +69,9 @@ while i <= last do
     elseif kind == 'get' then
       answer = call('GET', key)
       i = i + 1
+    elseif kind == 'getField' then
+      answer = call('HGET', key, a)
+      i = i + 2
     elseif kind == 'setIfAbsent' then
       answer = call('SET', key, a, 'PX', b, 'NX') and 1
       i = i + 3
@@ -88,6 +103,7 @@ while i <= last do
   end
   answers[#answers + 1] = answer
 end
+storeFresh()
 if claims then keep(newer, ARGV[2]) end
 return answers`;
 
@@ -100,12 +116,31 @@ export function keyPrefixOf(namespace: string): string {
   return `{${namespace}}:${FORMAT}:`;
 }
 
+export type Command = [name: string, args: string[]];
+
+/** These go round the script, which would copy every value twice. */
+export function isBulk(operation: Operation): operation is BulkOperation {
+  return operation.kind === 'setFields' || operation.kind === 'deleteFields';
+}
+
+export function bulkCommands(prefix: string, operation: BulkOperation): Command[] {
+  const key = `${prefix}fields:${operation.key}`;
+  if (operation.kind === 'deleteFields') return [['hdel', [key].concat(operation.names)]];
+  const args = [key];
+  for (const [name, value] of operation.fields) args.push(name, value);
+  return [
+    ['hset', args],
+    ['pexpire', [key, `${wholeTtlMs(operation.ttlMs)}`]],
+  ];
+}
+
 /**
- * The arguments of one EVAL. The script's text goes with each, which costs little for a batch: there is no NOSCRIPT to
+ * One EVAL. The script's text goes with each, which costs little for a batch: there is no NOSCRIPT to
  * recover from, and so no resend that could overtake a later batch.
  */
-export function evalArguments(prefix: string, maxClaims: number, operations: readonly Operation[]): string[] {
+export function scriptCommand(prefix: string, maxClaims: number, operations: readonly Operation[]): Command {
   const keys = [`${prefix}claims:newer`, `${prefix}claims:older`];
+  const claimKeys: string[] = [];
   const values: string[] = [];
   let longestClaimMs = 0;
   for (const operation of operations) {
@@ -114,7 +149,8 @@ export function evalArguments(prefix: string, maxClaims: number, operations: rea
       case 'claim':
       case 'reclaim': {
         const { key, holder, atMs, untilMs } = operation.claim;
-        values.push(key, `${untilMs} ${holder}`, `${atMs}`);
+        claimKeys.push(key);
+        values.push(`${untilMs} ${holder}`, `${atMs}`);
         if (untilMs - atMs > longestClaimMs) longestClaimMs = untilMs - atMs;
         break;
       }
@@ -126,6 +162,10 @@ export function evalArguments(prefix: string, maxClaims: number, operations: rea
       case 'get':
       case 'delete':
         keys.push(`${prefix}value:${operation.key}`);
+        break;
+      case 'getField':
+        keys.push(`${prefix}fields:${operation.key}`);
+        values.push(operation.name);
         break;
       case 'add':
         keys.push(`${prefix}value:${operation.key}`);
@@ -147,5 +187,6 @@ export function evalArguments(prefix: string, maxClaims: number, operations: rea
         keys.push(`${prefix}slots:${operation.key}`);
     }
   }
-  return [SCRIPT, `${keys.length}`].concat(keys, `${maxClaims}`, `${wholeTtlMs(longestClaimMs + BACKLOG_MS)}`, values);
+  const head = [`${maxClaims}`, `${wholeTtlMs(longestClaimMs + BACKLOG_MS)}`, `${claimKeys.length}`];
+  return ['eval', [SCRIPT, `${keys.length}`].concat(keys, head, claimKeys, values)];
 }

@@ -107,8 +107,9 @@ it('leaves no key without an expiry', async () => {
   const hot = await open();
   await hot.claim(Array.from({ length: 150 }, (_, key) => ({ key: `${key}`, holder: 'a', atMs: 0, untilMs: 1 })));
   await Promise.all([hot.takeTurn('k', LONG, 0), hot.takeSlot('k', 'a', 1, LONG), hot.add('k', 1, LONG)]);
+  await hot.setFields('k', [['a', 'b']], LONG);
   const keys = (await command('keys', `*${namespace}*`)) as string[];
-  expect(keys.length).toBeGreaterThanOrEqual(6);
+  expect(keys.length).toBeGreaterThanOrEqual(7);
   expect(await Promise.all(keys.map((key) => command('pttl', key)))).not.toContain(-1);
 });
 

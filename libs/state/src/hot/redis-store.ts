@@ -3,7 +3,7 @@ import { Batcher, deferred, log, SetupError, sleep, within } from '#support';
 import type { HotStateOptions } from '../hot-port.js';
 import type { Answer, HotStore, Operation } from './operations.js';
 import { RedisLink } from './redis-link.js';
-import { evalArguments, keyPrefixOf } from './redis-script.js';
+import { bulkCommands, isBulk, keyPrefixOf, scriptCommand, type Command } from './redis-script.js';
 import { StandIn } from './stand-in.js';
 
 type RedisOptions = Extract<HotStateOptions, { kind: 'redis' }>;
@@ -59,7 +59,7 @@ class RedisStore implements HotStore {
   }
 
   private async flush(calls: Operation[][]): Promise<Answer[][]> {
-    const answers = await this.apply(calls.flat());
+    const answers = await this.apply(([] as Operation[]).concat(...calls));
     let end = 0;
     return calls.map(({ length }) => answers.slice(end, (end += length)));
   }
@@ -71,11 +71,31 @@ class RedisStore implements HotStore {
       const part = operations.slice(start, start + OPERATIONS_PER_SCRIPT);
       scripts.push(this.send(this.link!, part).catch(() => this.standIn.run(part, this.replicas)));
     }
-    return (await Promise.all(scripts)).flat();
+    return ([] as Answer[]).concat(...(await Promise.all(scripts)));
   }
 
-  private send(link: RedisLink, operations: Operation[]): Promise<Answer[]> {
-    return link.evaluate(evalArguments(this.prefix, this.options.maxClaims, operations));
+  /** Bulk operations have keys of their own, so only a read of their fields must keep its place among them. */
+  private async send(link: RedisLink, operations: Operation[]): Promise<Answer[]> {
+    const commands: Command[] = [];
+    let scripted: Operation[] = [];
+    let readsFields = false;
+    const closeScript = (): void => {
+      if (scripted.length > 0) commands.push(scriptCommand(this.prefix, this.options.maxClaims, scripted));
+      [scripted, readsFields] = [[], false];
+    };
+    for (const operation of operations) {
+      readsFields ||= operation.kind === 'getField';
+      if (!isBulk(operation)) scripted.push(operation);
+      else {
+        if (readsFields) closeScript();
+        commands.push(...bulkCommands(this.prefix, operation));
+      }
+    }
+    closeScript();
+    const scripts = (await link.send(commands)).filter((reply) => Array.isArray(reply));
+    const answers = ([] as (Answer | null)[]).concat(...scripts);
+    let next = 0;
+    return operations.map((operation) => (isBulk(operation) ? undefined : (answers[next++] ?? undefined)));
   }
 
   /** Each try has a new connection, which also finds the new primary after a failover. */

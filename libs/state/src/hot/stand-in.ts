@@ -32,6 +32,10 @@ export class StandIn {
     } else if (operation.kind === 'set' || operation.kind === 'delete') {
       const { key } = 'entry' in operation ? operation.entry : operation;
       this.missed.set(`value ${key}`, { kind: 'delete', key });
+    } else if (operation.kind === 'setFields' || operation.kind === 'deleteFields') {
+      const { key } = operation;
+      for (const name of 'names' in operation ? operation.names : operation.fields.map(([name]) => name))
+        this.missed.set(`field ${key}\n${name}`, { kind: 'deleteFields', key, names: [name] });
     }
   }
 }
