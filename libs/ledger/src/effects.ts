@@ -58,6 +58,7 @@ export async function beginFirstWrites(sql: Sql, intents: readonly NewEffect[]):
        ${INSERT} FROM intents WHERE owner_key IN (SELECT owner_key FROM owned) ON CONFLICT DO NOTHING RETURNING sender
      ) SELECT string_agg(sender, ' ') AS senders FROM begun`,
     WITH_OWNERS.parameters(intents),
+    'keep-plan',
   );
   return new Set(rows[0]!.senders?.split(' '));
 }
@@ -69,6 +70,7 @@ export async function beginWrites(sql: Sql, intents: readonly NewEffect[]): Prom
     `${INSERT} FROM ${EFFECTS.from}
      ON CONFLICT (scope, key) DO UPDATE SET ${changed.map((name) => `${name} = excluded.${name}`).join(', ')}`,
     EFFECTS.parameters(intents),
+    'keep-plan',
   );
 }
 
@@ -82,6 +84,7 @@ export function readEffects(sql: Sql, scopes: readonly string[], keys: readonly 
   return sql.query<StoredEffect>(
     `${SELECT}, CASE WHEN key = ANY($2) THEN result END AS result FROM effects WHERE scope = ANY($1)`,
     [scopes, keys],
+    'keep-plan',
   );
 }
 
@@ -117,6 +120,7 @@ export async function settleWrites(sql: Sql, settlements: readonly Settlement[])
   await sql.query(
     settlements.some(({ state }) => state === 'failed') ? refund : settle,
     SETTLEMENTS.parameters(settlements),
+    'keep-plan',
   );
 }
 

@@ -16,12 +16,17 @@ export async function lockFlows(sql: Sql, ids: readonly string[], busy: 'wait' |
   const rows = await sql.query<RecordRow>(
     `SELECT flow, payload FROM flows WHERE id = ANY($1) ORDER BY id FOR UPDATE ${busy === 'skip' ? 'SKIP LOCKED' : ''}`,
     [ids],
+    'keep-plan',
   );
   return rows.map(snapshotOf);
 }
 
 export async function readFlows(sql: Sql, ids: readonly string[]): Promise<Map<string, Flow>> {
-  const rows = await sql.query<{ id: string; flow: string }>(`SELECT id, flow FROM flows WHERE id = ANY($1)`, [ids]);
+  const rows = await sql.query<{ id: string; flow: string }>(
+    `SELECT id, flow FROM flows WHERE id = ANY($1)`,
+    [ids],
+    'keep-plan',
+  );
   return new Map(rows.map(({ id, flow }) => [id, JSON.parse(flow) as Flow]));
 }
 
@@ -45,6 +50,7 @@ export async function insertFlows(sql: Sql, flows: readonly ParkedFlow[]): Promi
   const rows = await sql.query(
     `INSERT INTO flows (${NEW.names}) SELECT ${NEW.names} FROM ${NEW.from} ON CONFLICT DO NOTHING RETURNING 1`,
     NEW.parameters(flows),
+    'keep-plan',
   );
   if (rows.length < flows.length)
     throw new UnavailableError('LEDGER_UNAVAILABLE', 'Another router parked a flow first.');
@@ -56,11 +62,12 @@ export async function updateFlows(sql: Sql, flows: readonly ParkedFlow[]): Promi
   await sql.query(
     `UPDATE flows SET ${changes} FROM ${CHANGED.from} WHERE flows.id = given.id`,
     CHANGED.parameters(flows),
+    'keep-plan',
   );
 }
 
 export async function deleteFlows(sql: Sql, ids: readonly string[]): Promise<void> {
-  if (ids.length > 0) await sql.query(`DELETE FROM flows WHERE id = ANY($1)`, [ids]);
+  if (ids.length > 0) await sql.query(`DELETE FROM flows WHERE id = ANY($1)`, [ids], 'keep-plan');
 }
 
 /** Locks the flows whose time has come, earliest first. One router does so at a time, or delayed events could change places. */
@@ -88,6 +95,8 @@ export async function readAgenda(sql: Sql): Promise<Agenda> {
             (SELECT min(expires_at) FROM confirmations WHERE state = 'pending') - now AS confirmations,
             (SELECT min(due_at) FROM outbox) - now AS outbox
      FROM (SELECT ${NOW_MS} AS now) clock`,
+    [],
+    'keep-plan',
   );
   return agenda!;
 }

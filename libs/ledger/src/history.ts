@@ -24,7 +24,7 @@ export async function archive(sql: Sql, snapshots: readonly Snapshot[]): Promise
 
 export async function archivePage(sql: Sql, page: HistoryPage): Promise<void> {
   try {
-    await sql.query(ARCHIVE, page.distinct().columns);
+    await sql.query(ARCHIVE, page.distinct().columns, 'keep-plan');
   } catch (error) {
     if ((error as { code?: string }).code !== NO_PARTITION) throw error;
     throw new MissingDaysError(page.cells('id').map(timeOfId));

@@ -19,6 +19,7 @@ export async function recordBeats(sql: Sql, beats: readonly Beat[], maxStepMs: n
      INSERT INTO hosts SELECT id, agents, ms FROM ${BEATS.from}, clock
      ON CONFLICT (id) DO UPDATE SET agents = excluded.agents, seen_at = excluded.seen_at`,
     [maxStepMs, ...BEATS.parameters(latest)],
+    'keep-plan',
   );
 }
 
@@ -35,6 +36,7 @@ export async function liveHosts(sql: Sql, leaseMs: number): Promise<Beat[]> {
   const rows = await sql.query<{ host: string; agents: string }>(
     `SELECT id AS host, agents FROM hosts WHERE seen_at > (SELECT ms - $1 FROM beat_clock)`,
     [leaseMs],
+    'keep-plan',
   );
   return rows.map(({ host, agents }) => ({ host, agents: JSON.parse(agents) as string[] }));
 }

@@ -33,6 +33,7 @@ export async function moveInLanes(
     await sql.query(
       `DELETE FROM lanes USING ${ENTRIES.from} WHERE lanes.lane = given.lane AND lanes.place = given.place`,
       ENTRIES.parameters(leaving),
+      'keep-plan',
     );
     for (const { lane } of leaving) lane.place = undefined;
   }
@@ -40,6 +41,7 @@ export async function moveInLanes(
     const rows = await sql.query<{ place: number }>(
       `INSERT INTO lanes (lane, event_id) SELECT lane, event_id FROM ${ENTRIES.from} ORDER BY n RETURNING place`,
       ENTRIES.parameters(joining),
+      'keep-plan',
     );
     rows.sort((a, b) => a.place - b.place).forEach(({ place }, index) => (joining[index]!.lane.place = place));
   }
@@ -59,5 +61,6 @@ export async function frontsOf(sql: Sql, lanes: readonly Lane[]): Promise<Front[
        SELECT lane, place, event_id AS id FROM lanes WHERE lanes.lane = given.lane ORDER BY place LIMIT given.width
      ) front`,
     LANES.parameters([...new Map(lanes.map((lane) => [lane.key, lane])).values()]),
+    'keep-plan',
   );
 }

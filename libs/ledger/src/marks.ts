@@ -14,12 +14,14 @@ export async function changeMarks(sql: Sql, added: readonly Mark[], removed: rea
     await sql.query(
       `INSERT INTO marks SELECT mark, event_id FROM ${MARKS.from} ON CONFLICT DO NOTHING`,
       MARKS.parameters(added),
+      'keep-plan',
     );
   }
   if (removed.length > 0) {
     await sql.query(
       `DELETE FROM marks USING ${MARKS.from} WHERE marks.mark = given.mark AND marks.event_id = given.event_id`,
       MARKS.parameters(removed),
+      'keep-plan',
     );
   }
 }
@@ -45,6 +47,7 @@ export async function markedNames(sql: Sql, prefix: string): Promise<string[]> {
        SELECT (SELECT min(mark) FROM marks WHERE mark > found.mark AND mark < $2) FROM found WHERE mark IS NOT NULL
      ) SELECT mark FROM found WHERE mark IS NOT NULL`,
     [prefix, afterAll(prefix)],
+    'keep-plan',
   );
   return rows.map(({ mark }) => mark.slice(prefix.length));
 }
@@ -83,7 +86,7 @@ export async function lockMarks(sql: Sql, marks: readonly string[]): Promise<str
 
 export async function anyWatching(sql: Sql): Promise<boolean> {
   const first = `SELECT FROM marks WHERE mark >= $1 AND mark < $2 ORDER BY mark LIMIT 1`;
-  return (await sql.query(first, [MARK.watch, afterAll(MARK.watch)])).length > 0;
+  return (await sql.query(first, [MARK.watch, afterAll(MARK.watch)], 'keep-plan')).length > 0;
 }
 
 export async function marksAmong(sql: Sql, marks: readonly string[]): Promise<Set<string>> {

@@ -14,12 +14,13 @@ export async function addToOutbox(sql: Sql, messages: readonly Outgoing[]): Prom
   const [row] = await sql.query<{ id: number }>(
     `INSERT INTO outbox (due_at, messages) VALUES (${NOW_MS} + ${GRACE_MS}, $1) RETURNING id`,
     [lines.join('\n')],
+    'keep-plan',
   );
   return row!.id;
 }
 
 export async function clearOutbox(sql: Sql, id: number): Promise<void> {
-  await sql.query(`DELETE FROM outbox WHERE id = $1`, [id]);
+  await sql.query(`DELETE FROM outbox WHERE id = $1`, [id], 'keep-plan');
 }
 
 export async function takeOverdueMessages(sql: Sql): Promise<{ id: number; messages: Outgoing[] }[]> {

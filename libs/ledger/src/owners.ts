@@ -23,6 +23,7 @@ export async function lockOwners(sql: Sql, wanted: readonly Ownership[]): Promis
      RETURNING key, id, event_id AS "eventId", window_from AS "windowFrom", window_ms AS "windowMs",
        EXISTS (SELECT FROM flows WHERE flows.id = owners.id AND status IN ('running', 'waiting', 'manual')) AS unfinished`,
     OWNERS.parameters(firstPerKey),
+    'keep-plan',
   );
   return new Map(
     rows.map((row) => [row.key, { ...row, eventId: row.eventId ? (JSON.parse(row.eventId) as string) : row.id }]),

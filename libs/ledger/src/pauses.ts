@@ -9,5 +9,7 @@ export async function setPaused(sql: Sql, gate: string, paused: boolean): Promis
 }
 
 export async function pausedGates(sql: Sql): Promise<Set<string>> {
-  return new Set((await sql.query<{ gate: string }>(`SELECT gate FROM pauses`)).map(({ gate }) => gate));
+  return new Set(
+    (await sql.query<{ gate: string }>(`SELECT gate FROM pauses`, [], 'keep-plan')).map(({ gate }) => gate),
+  );
 }

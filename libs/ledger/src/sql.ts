@@ -4,7 +4,7 @@ import type { Sql } from '#state';
 export const NOW_MS = `(extract(epoch FROM clock_timestamp()) * 1000)::bigint`;
 
 export async function readClock(sql: Sql): Promise<number> {
-  const [row] = await sql.query<{ now: number }>(`SELECT ${NOW_MS} AS now`);
+  const [row] = await sql.query<{ now: number }>(`SELECT ${NOW_MS} AS now`, [], 'keep-plan');
   return row!.now;
 }
 
@@ -63,5 +63,6 @@ export async function lockNames(sql: Sql, table: string, names: readonly string[
     `SELECT pg_advisory_xact_lock('${table}'::regclass::oid::int, lock)
      FROM (SELECT DISTINCT hashtext(name) & ${LOCKS - 1} AS lock FROM unnest($1::text[]) name ORDER BY 1) locks`,
     [names],
+    'keep-plan',
   );
 }

@@ -42,6 +42,24 @@ describe.each(['embedded', 'postgres'] as const)('database: %s', (kind) => {
     expect(Object.values(rows[0]!)).toEqual(values);
   });
 
+  it('does not go on scanning a table by a plan kept from when it was small', async () => {
+    const find = () => db.query('SELECT id FROM notes WHERE id = ANY($1)', [[1]], 'keep-plan');
+    const plan = async (sql: Sql) => {
+      await sql.query('SELECT id FROM notes WHERE id = ANY($1)', [[1]], 'keep-plan');
+      const [kept] = await sql.query(`SELECT name FROM pg_prepared_statements WHERE statement LIKE '%= ANY($1)'`);
+      return inspect(await sql.query(`EXPLAIN EXECUTE ${kept!.name}('{1}')`));
+    };
+    await insert(db, 1);
+    await db.query('ANALYZE notes');
+    await db.transaction(async (sql) => {
+      await sql.query('SET LOCAL plan_cache_mode = force_generic_plan');
+      expect(await plan(sql)).toContain('Seq Scan');
+      await sql.query('INSERT INTO notes SELECT generate_series(2, 20000)');
+      await until(async () => !(await plan(sql)).includes('Seq Scan'));
+    });
+    expect(await find()).toEqual([{ id: 1 }]);
+  });
+
   it('commits durably, at read committed', async () => {
     const settings = `SELECT current_setting('synchronous_commit') a, current_setting('transaction_isolation') b`;
     expect(await db.transaction((sql) => sql.query(settings))).toEqual([{ a: 'on', b: 'read committed' }]);

@@ -5,8 +5,13 @@ export interface Sql {
   /**
    * The statement's rows, also for UPDATE and DELETE with RETURNING. `bigint` columns arrive as numbers. Rejects with
    * an UnavailableError when trying again is right: a lost connection, a timeout, a deadlock.
+   * `keep-plan` is for a frequent statement of fixed text whose best plan does not depend on its parameters.
    */
-  query<Row = Record<string, unknown>>(statement: string, parameters?: readonly unknown[]): Promise<Row[]>;
+  query<Row = Record<string, unknown>>(
+    statement: string,
+    parameters?: readonly unknown[],
+    plan?: 'keep-plan',
+  ): Promise<Row[]>;
 }
 
 /** The ledger's SQL connection. Names resolve in the namespace's schema, and a commit is on disk when it resolves. */

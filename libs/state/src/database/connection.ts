@@ -2,11 +2,15 @@ import pg from 'pg';
 import { watchdog } from '../watchdog.js';
 
 const INT8_ARRAY = 1016;
+/** A plan made while a table was small would go on scanning it as it grows, so plans are kept for this much at most. */
+const PLAN_LIFE = { ms: 1000, uses: 100 };
 
 /** A client that gives up on a silent server. pg's own `query_timeout` would return the hung connection to the pool. */
 export class Connection extends pg.Client {
   /** How long a statement may go unanswered. */
   patienceMs: number | undefined;
+  private readonly statementNames = new Map<string, string>();
+  private planned = { at: 0, uses: 0 };
 
   constructor(config?: pg.ClientConfig & { patienceMs?: number }) {
     super(config);
@@ -24,6 +28,17 @@ export class Connection extends pg.Client {
     const result = super.query(statement, parameters);
     if (patienceMs === undefined) return result;
     return result.finally(watchdog(patienceMs, () => this.cut(`no answer in ${patienceMs / 1000} s`)));
+  }
+
+  /** The statement under a name, by which the server keeps its plan. */
+  async prepared(text: string): Promise<pg.QueryConfig> {
+    if (++this.planned.uses > PLAN_LIFE.uses && performance.now() - this.planned.at > PLAN_LIFE.ms) {
+      this.planned = { at: performance.now(), uses: 0 };
+      await this.query('DISCARD PLANS');
+    }
+    let name = this.statementNames.get(text);
+    if (!name) this.statementNames.set(text, (name = `s${this.statementNames.size}`));
+    return { name, text };
   }
 
   /** Ends at once, without the goodbye that a hung server would never answer. */

@@ -58,8 +58,8 @@ export class PooledDatabase implements Database {
     this.recovering = false;
   }
 
-  query<Row>(statement: string, parameters?: readonly unknown[]): Promise<Row[]> {
-    return this.withConnection(async (connection) => (await this.send(connection, statement, parameters)).rows);
+  query<Row>(statement: string, parameters?: readonly unknown[], plan?: 'keep-plan'): Promise<Row[]> {
+    return this.withConnection(async (connection) => (await this.send(connection, statement, parameters, plan)).rows);
   }
 
   transaction<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
@@ -68,9 +68,13 @@ export class PooledDatabase implements Database {
       let firstFailure: unknown;
       // pg takes one statement at a time, and the commit must come after all of them.
       let last: Promise<unknown> = Promise.resolve();
-      const query = async <Row>(statement: string, parameters?: readonly unknown[]): Promise<Row[]> => {
+      const query = async <Row>(
+        statement: string,
+        parameters?: readonly unknown[],
+        plan?: 'keep-plan',
+      ): Promise<Row[]> => {
         if (ended) throw new Error('This transaction has ended.');
-        const result = last.then(() => this.send(connection, statement, parameters));
+        const result = last.then(() => this.send(connection, statement, parameters, plan));
         last = result.catch((error) => (firstFailure ??= error));
         return (await result).rows;
       };
@@ -115,9 +119,11 @@ export class PooledDatabase implements Database {
     connection: Connection,
     statement: string,
     parameters?: readonly unknown[],
+    plan?: 'keep-plan',
   ): Promise<pg.QueryResult> {
     try {
-      const result = (await connection.query(statement, parameters)) as pg.QueryResult | pg.QueryResult[];
+      const query = plan ? await connection.prepared(statement) : statement;
+      const result = (await connection.query(query, parameters)) as pg.QueryResult | pg.QueryResult[];
       this.noteReached();
       return Array.isArray(result) ? result.at(-1)! : result;
     } catch (error) {

@@ -15,7 +15,7 @@ export async function openEmbedded(options: Extract<DatabaseOptions, { kind: 'em
       schema: 'reach',
       migrations: options.migrations,
       // The engine has one session, which outlives a connection: end whatever the last one left open.
-      settings: 'ROLLBACK',
+      settings: 'ROLLBACK; DEALLOCATE ALL',
       pool: {
         stream: () => engine.socket(),
         user: 'postgres',
