@@ -45,12 +45,22 @@ export function signOf(
 export class Breakers {
   /** Tools with a failure here since the count was last reset, which a call begun before it has not seen. */
   private readonly failing = new Set<string>();
+  /** Calls that arrive together share one. */
+  private readonly readings = new Map<string, Promise<BreakerState>>();
 
   constructor(private readonly platform: Platform) {}
 
-  async read(tool: Guarded): Promise<BreakerState> {
-    const [open, failures] = await this.platform.hot.get([HOT.breaker(tool.config.toolId), failuresKey(tool)]);
-    return { open: open !== undefined, failures: Number(failures ?? 0) };
+  read(tool: Guarded): Promise<BreakerState> {
+    const { toolId } = tool.config;
+    let reading = this.readings.get(toolId);
+    if (!reading) {
+      reading = this.platform.hot
+        .get([HOT.breaker(toolId), failuresKey(tool)])
+        .then(([open, failures]) => ({ open: open !== undefined, failures: Number(failures ?? 0) }));
+      this.readings.set(toolId, reading);
+      process.nextTick(() => this.readings.delete(toolId));
+    }
+    return reading;
   }
 
   async pass(tool: Guarded, { open, failures }: BreakerState): Promise<Pass | undefined> {

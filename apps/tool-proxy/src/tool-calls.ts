@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { blameLimit, outOfTime, writeDoesNotFit } from '#budgets';
 import type { Answered } from '#calls';
@@ -29,9 +28,6 @@ export interface CheckedCall extends IncomingCall {
 }
 
 const REFUSALS = new Set(['TOOL_NOT_REGISTERED', 'TOOL_FORBIDDEN', 'TOOL_DISABLED']);
-/** A write is never cut off: its outcome would be unknown. */
-const NEVER = new AbortController().signal;
-setMaxListeners(0, NEVER);
 
 /** Takes one call through the tool's contract, cheapest guard first. Nothing is sent until all have passed. */
 @Injectable()
@@ -107,7 +103,20 @@ export class ToolCalls {
     const isTimed = tool.effect === 'write' && !(asks && request.detach);
     const tooLate = isTimed ? writeDoesNotFit(request.time, toolId, tool.timeoutMs) : undefined;
     if (tooLate) return failure(tooLate);
-    const checked = { ...call, tool, prepared, demands };
+    const { sealedGrant, host, withdrawal, approved } = call;
+    // Spelt out: a spread with more fields after it makes V8 build a new hidden class each time.
+    const checked = {
+      request,
+      grant,
+      sealedGrant,
+      host,
+      args: call.args,
+      withdrawal,
+      approved,
+      tool,
+      prepared,
+      demands,
+    };
     return (asks ? await this.confirmations.require(checked) : undefined) ?? this.guard(checked);
   }
 
@@ -177,7 +186,8 @@ export class ToolCalls {
     const result = await prepared.send({
       token,
       timeoutMs: Math.max(1, Math.min(tool.timeoutMs, Math.floor(request.time.leftMs))),
-      signal: tool.effect === 'write' ? NEVER : withdrawal.signal,
+      // A write is never cut off: its outcome would be unknown.
+      signal: tool.effect === 'write' ? undefined : withdrawal.signal,
       correlationId,
       traceparent: span?.traceparent,
       onChunk: text?.write,
@@ -189,7 +199,7 @@ export class ToolCalls {
     span?.end(result.ok ? 'succeeded' : 'failed', result.ok ? undefined : result.error);
     if (result.ok) text?.end();
     if (result.ok) this.catalogue.observe(tool.id, costMs);
-    return { ...result, costMs };
+    return Object.assign(result, { costMs });
   }
 }
 

@@ -10,6 +10,8 @@ export interface Topic {
   transient?: boolean;
   /** One partition, whatever the configured count. */
   single?: boolean;
+  /** Worth a few milliseconds' wait under load, to be read in larger batches. */
+  paced?: boolean;
 }
 
 export interface Delivery {

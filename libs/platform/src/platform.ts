@@ -4,7 +4,7 @@ import { agentsOf, type Environment, type ExecutorInfo, type Project, type Route
 import { IdMaker } from '#events';
 import { setAside, TOPICS, type Beat, type Outgoing, type Topic } from '#flows';
 import type { HotState } from '#state';
-import { log, messageOf, reportFailure } from '#support';
+import { Batcher, log, messageOf, reportFailure } from '#support';
 import { Counts, Mask, type Tracer } from '#telemetry';
 import { Inbox } from './inbox.js';
 
@@ -19,6 +19,8 @@ export interface Tier {
 }
 
 const TRANSIENT = new Set(Object.values<Topic>(TOPICS).flatMap(({ name, transient }) => (transient ? [name] : [])));
+
+const UNHURRIED_GAP_MS = 20;
 
 /** What every tier in a process shares. It holds no credentials of tools and no ledger. */
 export class Platform {
@@ -36,6 +38,10 @@ export class Platform {
   /** The routes in force, which the API may have changed since the files were written. */
   routes: readonly RouteConfig[];
   private readonly reloadListeners: ((project: Project, previous: Project) => unknown)[] = [];
+  private readonly unhurried = new Batcher<Outgoing>(
+    async (all) => void (await Promise.all(new Set(all.map((one) => this.send(one))))),
+    { gapMs: UNHURRIED_GAP_MS, parallel: Infinity },
+  );
 
   constructor(
     private current: Project,
@@ -80,6 +86,11 @@ export class Platform {
 
   send({ topic, message, key }: Outgoing): Promise<void> {
     return this.bus.publish(topic, message, key);
+  }
+
+  /** For a message that nobody waits for, and so can wait for company. */
+  sendUnhurried(outgoing: Outgoing): Promise<unknown> {
+    return this.unhurried.join(outgoing);
   }
 
   /** For a message whose loss something else makes good. */

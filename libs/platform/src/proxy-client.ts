@@ -62,7 +62,7 @@ export class ProxyClient {
 
   private publish(id: number, what: (Request & { again?: true }) | { op: 'ping' | 'abort' }): void {
     const { grant, body, key } = this.pending.get(id)!;
-    const envelope = { id, host: this.address, ...what } as Envelope;
+    const envelope: Envelope = Object.assign(what, { id, host: this.address });
     const call =
       what.op === 'ping' || what.op === 'abort' ? { envelope, grant: '', body: '' } : { envelope, grant, body };
     this.platform.hint({ topic: TOPICS.calls, message: encodeCall(call), key });

@@ -29,14 +29,17 @@ export class Batcher<Item, Result = void> {
     return done.promise.then((results) => results?.[index] as Result);
   }
 
+  /** Adds one for the cost of one promise a batch. */
+  join(item: Item): Promise<readonly Result[] | void> {
+    const { items, done } = this.openBatch();
+    items.push(item);
+    return done.promise;
+  }
+
   /** Adds many for the cost of one promise a batch. Resolves to the results of each batch that took some of them. */
   addAll(added: readonly Item[]): Promise<(readonly Result[] | void)[]> {
     const flushed = new Set<Promise<readonly Result[] | void>>();
-    for (const item of added) {
-      const { items, done } = this.openBatch();
-      items.push(item);
-      flushed.add(done.promise);
-    }
+    for (const item of added) flushed.add(this.join(item));
     return Promise.all(flushed);
   }
 

@@ -9,7 +9,7 @@ export interface SendOptions {
   token?: string;
   /** Covers everything: credentials, connecting, fallbacks and reading the answer. */
   timeoutMs: number;
-  signal: AbortSignal;
+  signal?: AbortSignal;
   correlationId?: string;
   traceparent?: string;
   /** Receives a model's text as it arrives. */

@@ -10,6 +10,8 @@ import type { Broker, FetchedMessage, Place } from './protocol.js';
 /** Long polls all end on this beat, so that those which were started apart merge again. */
 const POLL_BEAT_MS = 2000;
 const MERGE_MS = 5;
+/** After a read of a paced topic, the next waits the longer the more there was. */
+const PACE = { leastMs: 2, bytesPerMs: 6000, mostMs: 20 };
 const PARTITION_BYTES = 1 << 20;
 const FETCH_BYTES = 4 << 20;
 
@@ -49,6 +51,7 @@ export class Fetcher {
   constructor(
     private readonly cluster: Cluster,
     private readonly onFetched: (topic: string) => void,
+    private readonly paced: ReadonlySet<string> = new Set(),
   ) {
     cluster.on('refreshed', this.fetchSoon);
   }
@@ -82,7 +85,7 @@ export class Fetcher {
 
   private async request(leader: string, cursors: Cursor[]): Promise<void> {
     for (const cursor of cursors) this.busy.add(cursor);
-    const active = new Set<string>();
+    const active = new Map<string, number>();
     const locating = this.needsLocating(cursors[0]!);
     let failures: Failures;
     try {
@@ -94,13 +97,17 @@ export class Fetcher {
       this.failingSince ??= Date.now();
       failures = new Map(cursors.map((cursor) => [cursor, error]));
     }
+    let pacedBytes = 0;
+    for (const [topic, bytes] of active) {
+      if (this.paced.has(topic)) pacedBytes += bytes;
+      this.activeAt.set(topic, Date.now());
+      this.onFetched(topic);
+    }
+    if (pacedBytes > 0 && pacedBytes < PARTITION_BYTES)
+      await sleep(Math.min(PACE.leastMs + Math.floor(pacedBytes / PACE.bytesPerMs), PACE.mostMs));
     for (const cursor of cursors) {
       if (failures.has(cursor) && this.cursors.has(cursor)) void this.rest(cursor, failures.get(cursor));
       else if (this.busy.delete(cursor)) this.failures.delete(cursor);
-    }
-    for (const topic of active) {
-      this.activeAt.set(topic, Date.now());
-      this.onFetched(topic);
     }
     if (locating || active.size > 0) this.fetchSoon();
     else this.mergeAndFetch();
@@ -120,7 +127,7 @@ export class Fetcher {
     return failures;
   }
 
-  private async fetch(broker: Broker, cursors: Cursor[], active: Set<string>): Promise<Failures> {
+  private async fetch(broker: Broker, cursors: Cursor[], active: Map<string, number>): Promise<Failures> {
     const { responses } = await broker.fetch({
       isolationLevel: READ_UNCOMMITTED,
       maxWaitTime: POLL_BEAT_MS - (Date.now() % POLL_BEAT_MS),
@@ -141,8 +148,12 @@ export class Fetcher {
       if (failure || next === undefined || answer!.messages.length === 0 || !this.cursors.has(cursor)) continue;
       // Kafka answers with whole batches, which may begin before the offset asked for.
       const fresh = answer!.messages.filter((message) => Number(message.offset) >= next && !message.isControlRecord);
-      cursor.take(fresh.map(recordOf), Math.max(next, Number(answer!.messages.at(-1)!.offset) + 1));
-      active.add(cursor.topic);
+      const records = fresh.map(recordOf);
+      cursor.take(records, Math.max(next, Number(answer!.messages.at(-1)!.offset) + 1));
+      active.set(
+        cursor.topic,
+        records.reduce((sum, { bytes }) => sum + bytes, active.get(cursor.topic) ?? 0),
+      );
     }
     return failures;
   }

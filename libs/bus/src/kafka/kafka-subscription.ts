@@ -36,12 +36,14 @@ export class KafkaSubscription implements Subscription, InboxOwner, MemberOwner 
     options: SubscribeOptions,
     private readonly onClosed: () => void,
   ) {
+    const paced = new Set<string>();
     for (const topic of options.topics) {
       const name = cluster.use(topic);
       this.inboxes.set(name, new Inbox(topic.name, options, this));
       if (!topic.transient) this.durable.add(name);
+      if (topic.paced) paced.add(name);
     }
-    this.fetcher = new Fetcher(cluster, (topic) => this.inboxes.get(topic)!.deliver());
+    this.fetcher = new Fetcher(cluster, (topic) => this.inboxes.get(topic)!.deliver(), paced);
     this.member = new Member(cluster, cluster.nameOf(options.group), [...this.inboxes.keys()], this);
   }
 

@@ -97,7 +97,7 @@ export class Calls {
     const { asks } = this;
     const { memory, counts, execution } = asks;
     const { host, task } = execution;
-    const { toolId } = identity;
+    const { toolId, key, fingerprint } = identity;
     const error = await counts.takeToolCall(toolId);
     if (error) return { reply: { kind: 'result', error, costMs: 0 } };
     // Calls issued in one tick are judged together, so each waits until the others are on the list.
@@ -115,7 +115,9 @@ export class Calls {
       const issued = isRead ? undefined : identity.issued && [...this.issued.get(toolId)!];
       const request = {
         op: 'call',
-        ...identity,
+        toolId,
+        key,
+        fingerprint,
         issued,
         asRead: isRead || undefined,
         execution: this.name,

@@ -53,7 +53,9 @@ export function openHttp(config: HttpToolConfig, context: Context): Adapter<Http
 
     async send(filled, call) {
       const { token, correlationId, traceparent } = call.options;
-      let request = { ...filled, headers: { ...filled.headers } };
+      const { origin, path, body } = filled;
+      // Not spreads, which V8 makes slow to add to.
+      let request: HttpRequest = { origin, path, method, headers: Object.assign({}, filled.headers), body };
       if (isWrite && token) request.headers['idempotency-key'] ??= token;
       if (traceparent) request.headers.traceparent ??= traceparent;
       if (correlationId && correlationId.length <= MAX_CORRELATION_ID_LENGTH && !NOT_IN_HEADER.test(correlationId)) {
