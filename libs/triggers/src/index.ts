@@ -1,5 +1,6 @@
 export { CLOUD_EVENT_BATCH, cloudEventOverHttp, cloudEventTrace, fromStructured } from './cloud-event.js';
 export * from './cron/schedule.js';
+export * from './cron/source.js';
 export * from './cron/turn.js';
 export { MAX_KEPT_BYTES, Mapping, type Mapped, type Signal } from './mapping.js';
 export * from './problems.js';
