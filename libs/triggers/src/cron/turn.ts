@@ -6,8 +6,6 @@ import { Interval, intervalMsOf } from './interval.js';
 import { Schedule } from './schedule.js';
 import type { Ticks } from './ticks.js';
 
-export * from './source.js';
-
 /** What the replicas share about one cron trigger. */
 export interface CronMark {
   /** Digests of the version in force: of all of it, and of its schedule and zone. */
