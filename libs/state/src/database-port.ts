@@ -19,6 +19,9 @@ export interface Database extends Sql {
   /** Connected and migrated, and the last statement reached the server. Recovers by itself. */
   readonly available: boolean;
 
+  /** The server answers, but this release cannot use it, as when a later one has migrated it. Waiting will not help. */
+  readonly unusable: boolean;
+
   /** Resolves once the first attempt to connect has ended. Until then, not being available says nothing. */
   readonly tried: Promise<void>;
 

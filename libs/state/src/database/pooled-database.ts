@@ -30,6 +30,10 @@ export class PooledDatabase implements Database {
     return this.reached && !this.refusal;
   }
 
+  get unusable(): boolean {
+    return this.refusal instanceof SetupError;
+  }
+
   /** Connects and migrates, once. */
   async start(): Promise<void> {
     try {
