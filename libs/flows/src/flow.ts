@@ -28,6 +28,8 @@ export interface Lineage {
   ancestors: string[];
   /** The parent's id as users see it. */
   parentId: string;
+  /** See `originOf`. */
+  origin?: string;
   budget?: Budget;
   /** The types of the platform events among it and its ancestors. None is raised twice, so they cannot loop. */
   platform?: string[];
@@ -167,6 +169,11 @@ function isDispatchedState(state: Run['state']): boolean {
 
 export function keyOfRun(run: Run): string {
   return run.key ?? run.agent;
+}
+
+/** The source of the outside event that this one follows from. Sessions and keys' limits go by it. */
+export function originOf({ event, lineage }: Accepted): string {
+  return lineage?.origin ?? event.source;
 }
 
 export function termsOf({ id, generation, limits, lineage }: Flow): BudgetTerms {

@@ -120,6 +120,7 @@ export function toAll(signal: Signal): Outgoing {
 
 export interface Chunk {
   eventId: string;
+  origin?: string;
   correlationId?: string;
   agent: string;
   /** Set for a model's text. */

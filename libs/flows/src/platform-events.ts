@@ -1,6 +1,6 @@
 import { permanent, PLATFORM_SOURCE, timeOfId, type EventHead } from '#events';
 import { digest, stringifyJson } from '#json';
-import type { Accepted } from './flow.js';
+import { originOf, type Accepted } from './flow.js';
 import { encodeAccepted, type Outgoing } from './messages.js';
 
 /** What a platform event takes from the event that it is about. */
@@ -8,12 +8,15 @@ export interface Subject {
   id: string;
   eventId: string;
   correlationId?: string;
+  origin?: string;
   platform?: string[];
   trace?: string;
 }
 
-export function subjectOf({ id, event, lineage, trace }: Accepted, within = trace): Subject {
-  return { id, eventId: event.eventId, correlationId: event.correlationId, platform: lineage?.platform, trace: within };
+export function subjectOf(accepted: Accepted, within = accepted.trace): Subject {
+  const { id, event, lineage } = accepted;
+  const { eventId, correlationId } = event;
+  return { id, eventId, correlationId, origin: originOf(accepted), platform: lineage?.platform, trace: within };
 }
 
 /**
@@ -32,6 +35,7 @@ export function platformEvent(
   const lineage = {
     ancestors: [],
     parentId: subject.eventId,
+    origin: subject.origin,
     platform: [...platform, eventType],
     trace: subject.trace,
   };

@@ -1,7 +1,7 @@
 import { budgetExceeded } from '#budgets';
 import type { Answered, Request } from '#calls';
 import { permanent, retryable, type ReachError } from '#events';
-import { toFeed, type Outcome, type Result } from '#flows';
+import { originOf, toFeed, type Outcome, type Result } from '#flows';
 import { isLargerThan, type JsonText } from '#json';
 import type { Sent } from '#platform';
 import type { Answer, Ask } from '#runtime';
@@ -204,7 +204,8 @@ export class Asks {
       );
     }
     if (!host.platform.bus.available) return;
-    this.streamed = host.platform.send(toFeed(about, this.hide(what.chunk)));
+    const origin = originOf(this.execution.task.flow);
+    this.streamed = host.platform.send(toFeed({ ...about, origin }, this.hide(what.chunk)));
     host.platform.inBackground('stream a chunk', this.streamed);
   }
 }
