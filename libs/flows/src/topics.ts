@@ -6,10 +6,11 @@ export interface Topic {
   name: string;
   transient?: boolean;
   single?: boolean;
+  paced?: boolean;
 }
 
 export const TOPICS = {
-  events: { name: 'events' },
+  events: { name: 'events', paced: true },
   urgentEvents: { name: 'events.high' },
   /** Outcomes of flows that the bus owns. */
   outcomes: { name: 'outcomes' },

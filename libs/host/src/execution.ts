@@ -307,7 +307,7 @@ export class Execution implements JobOwner {
     this.host.finished(this, sent);
   }
 
-  private publish(result: Result): Promise<void> {
+  private publish(result: Result): Promise<unknown> {
     const { platform, address } = this.host;
     const { flow, snapshot, run } = this.task;
     const input: Outcome = {
@@ -324,7 +324,9 @@ export class Execution implements JobOwner {
     if (this.job || result.kind === 'failed')
       platform.counts.agent(this.agent.info.name).add(input.runMs, result.kind === 'failed');
     if (this.parked || this.leases > 0) return platform.send(toLedger({ id: flow.id, input }));
-    return platform.bus.publish(TOPICS.outcomes, encodeInput({ id: flow.id, input, snapshot }));
+    const outgoing = { topic: TOPICS.outcomes, message: encodeInput({ id: flow.id, input, snapshot }) };
+    const isLast = result.kind === 'succeeded' && run === flow.runs.length - 1;
+    return isLast && !flow.notify && !flow.lineage?.spawn ? platform.sendUnhurried(outgoing) : platform.send(outgoing);
   }
 
   private freeOffset(): void {

@@ -2,12 +2,11 @@ import { Injectable } from '@nestjs/common';
 import type { Delivery } from '#bus';
 import { aliasOf, decodeInput, type Addressed } from '#flows';
 import { Ledger, wakeWatchers } from '#ledger';
-import { Platform } from '#platform';
+import { forgetLive, Platform } from '#platform';
 import type { Sql } from '#state';
 import { Batcher, log, untilAvailable } from '#support';
 import { Followers } from '../followers.js';
 import { Gates } from '../gates.js';
-import { liveKeys } from '../live.js';
 import { logEnding } from '../step.js';
 import { Watched } from '../watched.js';
 import { Transaction } from './transaction.js';
@@ -42,11 +41,10 @@ export class Transitions {
     for (const { status } of ended) this.platform.counts.ended[status]++;
     this.followers.tell(() => halted);
     if (watches) this.watched.any = true;
-    void hot.delete(
-      liveKeys(
-        arrived.map(({ flow }) => flow.id),
-        arrived.map(({ flow }) => aliasOf(flow)),
-      ),
+    forgetLive(
+      hot,
+      arrived.map(({ flow }) => flow.id),
+      arrived.map(({ flow }) => aliasOf(flow)),
     );
     this.onWake(arrived.length > 0 && (await wakeWatchers(ledger.db, () => arrived)) ? 0 : wakeInMs);
   }
