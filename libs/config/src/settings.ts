@@ -21,6 +21,11 @@ class SessionGroup {
   @IsArray() @IsString({ each: true }) @Length(1, 256, { each: true }) sources!: string[];
 }
 
+class ResourceSettings {
+  /** What the amounts of the counted claims that are held at once may add up to. */
+  @Whole(1, Number.MAX_SAFE_INTEGER) capacity!: number;
+}
+
 class LimitsConfig {
   @IsOptional() @Whole(1, 2 * MIB) eventBytes?: number;
   @IsOptional() @Whole(1, 2 * MIB) argumentBytes?: number;
@@ -33,6 +38,7 @@ class LimitsConfig {
 export class SettingsFile {
   @IsOptional() @IsString() $schema?: string;
   @IsOptional() @RecordOf(AgentSettings, AGENT_NAME) agents?: Record<string, AgentSettings>;
+  @IsOptional() @RecordOf(ResourceSettings, /^.{1,512}$/) resources?: Record<string, ResourceSettings>;
   /** Each item's `type` picks its shape. */
   @IsOptional() @IsArray() triggers?: TriggerConfig[];
   @IsOptional() @ObjectOf(LimitsConfig) limits?: LimitsConfig;
@@ -55,6 +61,7 @@ export type Settings = Required<Omit<SettingsFile, '$schema' | 'limits'>> & { li
 
 export const DEFAULT_SETTINGS: Settings = {
   agents: {},
+  resources: {},
   triggers: [],
   limits: {
     eventBytes: MIB,

@@ -1,6 +1,7 @@
 export * from './api-keys.js';
 export * from './audit.js';
 export * from './causes.js';
+export * from './commons/index.js';
 export * from './confirmations.js';
 export * from './counters.js';
 export * from './cron.js';

@@ -1,3 +1,4 @@
+import { Commons1798762200000 } from './commons.js';
 import { ControlPlane1798761700000 } from './control-plane.js';
 import { Cron1798761800000 } from './cron.js';
 import { Spine1798761600000 } from './spine.js';
@@ -11,4 +12,5 @@ export const MIGRATIONS = [
   Cron1798761800000,
   Web1798761900000,
   Stats1798762050000,
+  Commons1798762200000,
 ];
