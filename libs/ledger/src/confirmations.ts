@@ -193,7 +193,7 @@ export function listConfirmations(
     correlationId,
     afterId,
     limit,
-  }: { state: ConfirmationState; correlationId?: string; afterId?: string; limit: number },
+  }: { state?: ConfirmationState; correlationId?: string; afterId?: string; limit: number },
 ): Promise<Confirmation[]> {
   const where = new Conditions()
     .add(state, (value) => `state = ${value}`)

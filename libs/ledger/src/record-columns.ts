@@ -1,4 +1,4 @@
-import { aliasOf, errorOf, indexKey, rankOf, windowEndOf, type Flow, type Snapshot } from '#flows';
+import { aliasOf, errorOf, indexKey, originOf, rankOf, windowEndOf, type Flow, type Snapshot } from '#flows';
 import { rowsOf } from './sql.js';
 
 const optionalKey = (text: string | undefined): string | undefined => (text === undefined ? text : indexKey(text));
@@ -12,6 +12,7 @@ export const RECORD_COLUMNS = {
   biz_key: ['text', ({ flow }) => optionalKey(flow.event.bizKey)],
   correlation_id: ['text', ({ flow }) => optionalKey(flow.event.correlationId)],
   event_type: ['text', ({ flow }) => indexKey(flow.event.eventType)],
+  origin: ['text', ({ flow }) => indexKey(originOf(flow))],
   route_id: ['text', ({ flow }) => optionalKey(flow.plans[0]?.routeId)],
   agents: ['text', ({ flow }) => flow.runs.map(({ agent }) => agent).join(',')],
   error_code: ['text', ({ flow }) => optionalKey(errorOf(flow)?.code)],

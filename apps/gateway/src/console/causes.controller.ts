@@ -3,7 +3,9 @@ import { errorOf } from '#flows';
 import { deadLetterCauses, Ledger } from '#ledger';
 import { Platform } from '#platform';
 import { Endpoint } from '../http/endpoint.js';
+import { Caller } from '../http/input.js';
 import { wholePage, type Page } from '../http/page.js';
+import type { Principal } from '../http/principal.js';
 import { listOf, object, TEXT, WHOLE } from '../http/schemas.js';
 
 const MAX_CAUSES = 200;
@@ -33,8 +35,8 @@ export class CausesController {
     scopes: ['read'],
     responses: [[200, `The ${MAX_CAUSES} largest groups, each with its newest error.`, listOf(CAUSE)]],
   })
-  async list(): Promise<Page<object>> {
-    const causes = await deadLetterCauses(this.ledger.db, MAX_CAUSES);
+  async list(@Caller() caller: Principal): Promise<Page<object>> {
+    const causes = await deadLetterCauses(this.ledger.db, MAX_CAUSES, caller.sources);
     return wholePage(
       causes.map(({ newest, ...tally }) => ({
         status: newest.flow.status,

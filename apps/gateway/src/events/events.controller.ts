@@ -24,8 +24,8 @@ export class EventsController {
     query: ListQuery,
     responses: [[200, 'A page.', listOf(ref('Record'))]],
   })
-  list(@Input() query: ListQuery): Promise<Page<EventRecord>> {
-    return this.records.list(filterOf(query), query);
+  list(@Caller() caller: Principal, @Input() query: ListQuery): Promise<Page<EventRecord>> {
+    return this.records.list(filterOf(caller, query), query);
   }
 
   @Endpoint({

@@ -3,6 +3,7 @@ import { Text, Whole } from '#config';
 import { firstIdAt, STATUSES, type Status } from '#events';
 import type { RecordFilter } from '#ledger';
 import { Paged } from '../http/page.js';
+import type { Principal } from '../http/principal.js';
 
 const LAST_MS = 36 ** 9 - 1;
 
@@ -24,10 +25,12 @@ export class Selection {
 export class ListQuery extends Paged(Selection) {}
 
 export function filterOf(
+  caller: Principal,
   { status, correlationId, bizKey, agent, routeId, eventType, code, since, until }: Selection,
   byDefault?: Status[],
 ): RecordFilter {
   return {
+    origins: caller.sources,
     statuses: status ? [status] : byDefault,
     correlationId,
     bizKey,

@@ -1,3 +1,4 @@
+import { originOf, type Accepted } from '#flows';
 import { Problem } from './problem.js';
 
 export const SCOPES = ['publish', 'read', 'operate', 'confirm', 'configure', 'execute', 'tools', 'admin'] as const;
@@ -29,6 +30,17 @@ export function requireScope({ scopes }: Principal, ...anyOf: Scope[]): void {
 
 export function isAllowed(principal: Principal, limit: Limit, name: string): boolean {
   return principal[limit]?.includes(name) ?? true;
+}
+
+export type Reach = Pick<Principal, 'sources'>;
+
+/** A key with `sources` reaches their events and all that follows from them, and nothing of unknown origin. */
+export function reachesOrigin({ sources }: Reach, origin: string | undefined): boolean {
+  return sources === undefined || (origin !== undefined && sources.includes(origin));
+}
+
+export function reaches(principal: Reach, event: Accepted): boolean {
+  return reachesOrigin(principal, originOf(event));
 }
 
 export function requireAllowed(principal: Principal, limit: Limit, name: string): void {

@@ -13,7 +13,7 @@ import {
   type ConfirmationState,
 } from '#ledger';
 import { Platform } from '#platform';
-import { ApiKeys, isAllowed, type Principal } from '../http/api-keys.js';
+import { ApiKeys, isAllowed, reachesOrigin, type Principal } from '../http/api-keys.js';
 import { Endpoint, Input, type Operation } from '../http/endpoint.js';
 import { Caller } from '../http/input.js';
 import { DEFAULT_PAGE, Paged, pageOf, type Page } from '../http/page.js';
@@ -23,7 +23,7 @@ import { keyAllows } from '../mcp/access.js';
 
 class ConfirmationFilter {
   /** Default pending. */
-  @IsOptional() @IsIn(CONFIRMATION_STATES) status?: ConfirmationState;
+  @IsOptional() @IsIn([...CONFIRMATION_STATES, 'any']) status?: ConfirmationState | 'any';
   @IsOptional() @Text(1024) correlationId?: string;
 }
 class ConfirmationQuery extends Paged(ConfirmationFilter) {}
@@ -66,9 +66,10 @@ export class ConfirmationsController {
     @Caller() caller: Principal,
     @Input() { status = 'pending', correlationId, cursor, limit = DEFAULT_PAGE }: ConfirmationQuery,
   ): Promise<Page<object>> {
+    const state = status === 'any' ? undefined : status;
     const found: Confirmation[] = [];
     for (let afterId = cursor, size = limit + 1; found.length <= limit; size = SCAN_SIZE) {
-      const some = await listConfirmations(this.ledger.db, { state: status, correlationId, afterId, limit: size });
+      const some = await listConfirmations(this.ledger.db, { state, correlationId, afterId, limit: size });
       found.push(...some.filter((confirmation) => maySee(caller, confirmation)));
       if (some.length < size) break;
       afterId = some.at(-1)!.id;
@@ -140,7 +141,7 @@ export class ConfirmationsController {
 
   private async find(caller: Principal, id: string, may = mayDecide): Promise<Confirmation> {
     const confirmation = await findConfirmation(this.ledger.db, id);
-    if (!confirmation) throw notFound(`confirmation "${id}"`);
+    if (!confirmation || !reachesOrigin(caller, confirmation.subject.origin)) throw notFound(`confirmation "${id}"`);
     if (!may(caller, confirmation))
       throw new Problem(403, 'FORBIDDEN', "This key's agents or tools do not include those of this call.");
     return confirmation;
@@ -151,8 +152,9 @@ function mayDecide(caller: Principal, { agent, toolId }: Confirmation): boolean 
   return isAllowed(caller, 'agents', agent) && keyAllows(caller, toolId);
 }
 
-/** Limits do not narrow `read`. */
+/** Of the limits, only `sources` narrows `read`. */
 function maySee(caller: Principal, confirmation: Confirmation): boolean {
+  if (!reachesOrigin(caller, confirmation.subject.origin)) return false;
   return caller.scopes.includes('read') || mayDecide(caller, confirmation);
 }
 

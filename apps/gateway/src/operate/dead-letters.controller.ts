@@ -34,9 +34,9 @@ export class DeadLettersController {
     query: ListQuery,
     responses: [[200, 'A page.', listOf(ref('Record'))]],
   })
-  list(@Input() query: ListQuery): Promise<Page<EventRecord>> {
+  list(@Caller() caller: Principal, @Input() query: ListQuery): Promise<Page<EventRecord>> {
     if (query.status && !DEAD_LETTER.includes(query.status)) throw invalid('status', 'must be dead or manual here.');
-    return this.records.list(filterOf(query, DEAD_LETTER), query);
+    return this.records.list(filterOf(caller, query, DEAD_LETTER), query);
   }
 
   @Endpoint(order('replay', 'Run again the targets that did not succeed', BulkBody))
@@ -79,8 +79,8 @@ export class DeadLettersController {
     scopes: ['read', 'operate'],
     responses: [[200, 'Its progress.', ref('Replay')]],
   })
-  progress(@Param('id') id: string): Promise<ReplayView> {
-    return this.deadLetters.progress(id);
+  progress(@Caller() caller: Principal, @Param('id') id: string): Promise<ReplayView> {
+    return this.deadLetters.progress(caller, id);
   }
 
   @Endpoint({

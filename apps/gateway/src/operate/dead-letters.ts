@@ -31,7 +31,7 @@ import {
 import { Platform } from '#platform';
 import { poll } from '#support';
 import { filterOf, Selection } from '../events/selection.js';
-import type { Principal } from '../http/api-keys.js';
+import { reachesOrigin, type Principal } from '../http/api-keys.js';
 import { invalid, notFound, Problem } from '../http/problem.js';
 
 export const DEAD_LETTER: Status[] = ['dead', 'manual'];
@@ -83,7 +83,8 @@ export class DeadLetters {
   resolveWritesOf(caller: Principal, eventId: string, body: OutcomeBody): Promise<{ writes: number; calls: number }> {
     const resolution = this.resolutionOf(body);
     return this.ledger.transact(async (sql, messages) => {
-      const { snapshots } = await listRecords(sql, { eventIds: [eventId] }, { limit: PROMPT_EVENTS, order: 'ASC' });
+      const filter = { eventIds: [eventId], origins: caller.sources };
+      const { snapshots } = await listRecords(sql, filter, { limit: PROMPT_EVENTS, order: 'ASC' });
       if (snapshots.length === 0) throw notFound(`event "${eventId}"`);
       if (snapshots.some(({ flow }) => flow.status === 'manual'))
         throw new Problem(409, 'IS_MANUAL', 'The event is manual. Send POST /v1/dead-letters/resolve.');
@@ -120,7 +121,7 @@ export class DeadLetters {
     if (selection.status && !allowed.includes(selection.status))
       throw invalid('status', `must be ${allowed.join(' or ')} here.`);
     const filter = {
-      ...filterOf(selection, eventIds ? allowed : allowed.filter((status) => status !== 'unrouted')),
+      ...filterOf(caller, selection, eventIds ? allowed : allowed.filter((status) => status !== 'unrouted')),
       eventIds,
     };
     // Events that come after the order are not part of it.
@@ -141,24 +142,29 @@ export class DeadLetters {
     });
     const isPrompt = total <= Math.min(PROMPT_EVENTS, Math.max(1, (ratePerSec ?? Infinity) / 10));
     const finished = await poll(isPrompt ? PROMPT_MS : 0, async () => {
-      const progress = await this.progress(id);
+      const progress = await this.progress(caller, id);
       return progress.status === 'running' ? undefined : progress;
     });
-    return finished ?? this.progress(id);
+    return finished ?? this.progress(caller, id);
   }
 
-  async progress(id: string): Promise<ReplayView> {
+  async progress(caller: Principal, id: string): Promise<ReplayView> {
     const replay = looksLikeId(id) ? await findReplay(this.ledger.db, id) : undefined;
-    if (!replay) throw notFound(`replay "${id}"`);
+    if (!replay || !mayFollow(caller, replay)) throw notFound(`replay "${id}"`);
     return viewOf(replay);
   }
 
   async cancel(caller: Principal, id: string): Promise<ReplayView> {
-    await this.progress(id);
+    await this.progress(caller, id);
     await cancelReplay(this.ledger.db, id);
     await audit(this.ledger.db, { actor: caller.name, action: 'replay.cancel', target: id });
-    return this.progress(id);
+    return this.progress(caller, id);
   }
+}
+
+/** A key with `sources` sees and stops only the orders that stay within them. */
+function mayFollow(caller: Principal, { request }: Replay): boolean {
+  return (request.filter.origins ?? [undefined]).every((origin) => reachesOrigin(caller, origin));
 }
 
 function viewOf({ id, request, state, total, done }: Replay): ReplayView {

@@ -11,6 +11,7 @@ import {
 } from '#flows';
 import { Platform } from '#platform';
 import { Batcher, reportFailure } from '#support';
+import { reaches } from '../http/principal.js';
 import type { Connection } from './connection.js';
 import { tooMany } from './connections.js';
 import { FeedLog } from './feed-log.js';
@@ -115,9 +116,11 @@ export class Feed implements OnModuleDestroy {
   /** Resolves once routers have been told. */
   tail(connection: Connection, filter: TailFilter): Promise<void> {
     const { inbox } = this.platform;
-    const address = inbox.open((_head, body) =>
-      connection.send({ type: 'record', record: recordOf(this.platform.mask.snapshot(decodeSnapshot(body))) }),
-    );
+    const address = inbox.open((_head, body) => {
+      const snapshot = decodeSnapshot(body);
+      if (reaches(connection.reader, snapshot.flow))
+        connection.send({ type: 'record', record: recordOf(this.platform.mask.snapshot(snapshot)) });
+    });
     this.tails.set(address, filter);
     const stop = (): void => {
       inbox.close(address);

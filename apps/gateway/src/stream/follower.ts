@@ -92,8 +92,8 @@ export class Follower {
     // An event that is sent twice under its own id has one result: the original's.
     if (!snapshot || snapshot.flow.duplicateOf === head.eventId) return this.moveTo(entry, undefined);
     const frame = resultFrame(reader, this.mask.snapshot(snapshot));
-    if (this.target.eventId === undefined) return this.moveTo(entry, frame);
-    this.connection.send({ ...frame!, ...this.label, cursor: END });
+    if (this.target.eventId === undefined || !frame) return this.moveTo(entry, frame);
+    this.connection.send({ ...frame, ...this.label, cursor: END });
     this.onEnd();
   }
 

@@ -1,7 +1,7 @@
 import { PLATFORM_SOURCE } from '#events';
 import { recordOf, type Chunk, type Snapshot } from '#flows';
 import { RawJson, type JsonText } from '#json';
-import type { Principal } from '../http/api-keys.js';
+import { reaches, reachesOrigin, type Principal } from '../http/api-keys.js';
 
 /** One message to a client. */
 export interface Frame {
@@ -14,7 +14,8 @@ export interface Frame {
 export const isEndUser = ({ correlationId }: Principal): boolean => correlationId !== undefined;
 
 /** Undefined if the reader may not see it. */
-export function chunkFrame(reader: Principal, { toolId, ...chunk }: Chunk, value: JsonText): Frame | undefined {
+export function chunkFrame(reader: Principal, { toolId, origin, ...chunk }: Chunk, value: JsonText): Frame | undefined {
+  if (!reachesOrigin(reader, origin)) return undefined;
   if (isEndUser(reader) && !reader.agents?.includes(chunk.agent)) return undefined;
   if (toolId === undefined) return { type: 'chunk', ...chunk, data: new RawJson(value) };
   return { type: 'token', ...chunk, toolId: isEndUser(reader) ? undefined : toolId, text: new RawJson(value) };
@@ -26,6 +27,7 @@ export function chunkFrame(reader: Principal, { toolId, ...chunk }: Chunk, value
  */
 export function resultFrame(reader: Principal, snapshot: Snapshot): Frame | undefined {
   const { flow } = snapshot;
+  if (!reaches(reader, flow)) return undefined;
   const { eventId, correlationId, source } = flow.event;
   const result = {
     type: 'result',

@@ -29,7 +29,8 @@ export class StreamTokensController {
   })
   issue(@Caller() caller: Principal, @Input() { correlationId, ttlSec, agents }: TokenRequest): object {
     const expiresAt = Math.min(Date.now() + 1000 * (ttlSec ?? DEFAULT_TTL_SEC), caller.expiresAt ?? Infinity);
-    const token = this.keys.issueToken({ correlationId, agents, expiresAt, keyId: caller.keyId });
+    const { sources, keyId } = caller;
+    const token = this.keys.issueToken({ correlationId, agents, sources, expiresAt, keyId });
     return { token, expiresAt };
   }
 }

@@ -1,6 +1,6 @@
 import { budgetExceeded, handDown } from '#budgets';
 import { InvalidEventError, permanent, readEvent, readJson, type EventHead, type ReachError } from '#events';
-import type { Lineage } from '#flows';
+import { originOf, type Lineage } from '#flows';
 import { isJsonObject, type JsonText } from '#json';
 import type { Execution } from '../execution.js';
 
@@ -15,6 +15,7 @@ export function lineageBelow(execution: Execution, depth: 'emitDepth' | 'spawnDe
   return {
     ancestors: [...(lineage?.ancestors ?? []), id],
     parentId: event.eventId,
+    origin: originOf(task.flow),
     budget: handDown(budget, depth, leftMs),
     platform: lineage?.platform,
     trace: execution.trace,

@@ -4,6 +4,7 @@ import { Occurrences } from '#idempotency';
 import { digest, isLargerThan, type JsonText } from '#json';
 import type { Answer, Ask } from '#runtime';
 import type { Asks } from './asks.js';
+import { sessionNameOf } from './session-name.js';
 
 type AskOf<Op> = Extract<Ask, { op: Op }>;
 
@@ -72,8 +73,7 @@ export class Steps {
 
   async session(ask: AskOf<'session-get' | 'session-set'>): Promise<Answer> {
     const { memory, execution } = this.asks;
-    const { orderKey, correlationId } = execution.task.flow.event;
-    const session = orderKey ?? correlationId;
+    const session = sessionNameOf(execution.task.flow, execution.host.platform.settings.sessionGroups);
     if (session === undefined)
       return { error: permanent('NO_SESSION', 'ctx.session needs an event with an orderKey or a correlationId.') };
     const { key } = this.next(ask.scope, ask.op, ask.name);
