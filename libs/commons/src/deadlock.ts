@@ -18,8 +18,12 @@ export function findDeadlocked(
       if (holding.has(name)) stalling.set(name, [...(stalling.get(name) ?? []), claim]);
     }
   }
-  const waitsFor = (claim: Claim): Claim[] =>
-    claim.state === 'held' ? [runOf(claim), claim.id].flatMap((name) => stalling.get(name) ?? []) : blockersOf(claim);
+  const blockers = new Map<Claim, Claim[]>();
+  const waitsFor = (claim: Claim): Claim[] => {
+    if (claim.state === 'held') return [runOf(claim), claim.id].flatMap((name) => stalling.get(name) ?? []);
+    if (!blockers.has(claim)) blockers.set(claim, blockersOf(claim));
+    return blockers.get(claim)!;
+  };
 
   const latestFirst = [...new Set([...stalling.values()].flat())].sort((a, b) => b.place - a.place);
   return latestFirst.find((suspect) => {

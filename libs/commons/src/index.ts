@@ -1,6 +1,8 @@
+export * from './acting.js';
 export * from './arbitrate.js';
 export * from './chain.js';
 export * from './claim.js';
+export * from './context.js';
 export * from './entry.js';
 export { InvalidInput, readOrRefuse } from './input.js';
 export * from './needs.js';

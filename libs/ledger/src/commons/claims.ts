@@ -1,11 +1,18 @@
 import { Outlook, type Claim } from '#commons';
+import type { Subject } from '#flows';
 import { digest } from '#json';
 import type { Sql } from '#state';
 import { Conditions, NOW_MS, rowsOf } from '../sql.js';
 
-export type NewClaim = Omit<Claim, 'state' | 'place' | 'passes'>;
+/** What a verdict needs of the claim's event, whose flow another router may have locked. */
+interface About {
+  subject: Subject;
+  ancestors: string[];
+}
 
-export interface OpenClaim extends Claim {
+export type NewClaim = Omit<Claim, 'state' | 'place' | 'passes'> & About;
+
+export interface OpenClaim extends Claim, About {
   /** Set once it is held. Each grant has a higher one than every grant before it. */
   token?: number;
   askedAt: number;
