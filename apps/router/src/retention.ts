@@ -1,6 +1,6 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
-import { applyRetention, Ledger } from '#ledger';
+import { applyRetention, compressMemory, Ledger } from '#ledger';
 import { Platform } from '#platform';
 
 @Injectable()
@@ -18,5 +18,6 @@ export class Retention implements OnApplicationBootstrap {
   apply(): void {
     const { settings, closing } = this.platform;
     this.platform.inBackground('apply retention', applyRetention(this.ledger.db, settings.retentionDays, closing));
+    this.platform.inBackground('compress shared memory', compressMemory(this.ledger.db, closing));
   }
 }
