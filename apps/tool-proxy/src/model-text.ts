@@ -11,7 +11,7 @@ export const masksByEvent = ({ mask }: Platform, { approved }: IncomingCall, { c
 /** Takes what a model says to those who follow its event. */
 export function modelText(platform: Platform, { request, grant }: IncomingCall, tool: Tool): MaskedStream | undefined {
   if (tool.config.type !== 'model') return undefined;
-  const { eventId, correlationId } = request.subject;
-  const chunk = { eventId, correlationId, agent: grant.agent, toolId: tool.id };
+  const { eventId, correlationId, origin } = request.subject;
+  const chunk = { eventId, correlationId, origin, agent: grant.agent, toolId: tool.id };
   return platform.mask.stream(request.event, (text) => platform.hint(toFeed(chunk, JSON.stringify(text))));
 }

@@ -94,7 +94,8 @@ export class DryRunController {
     const impact = new Impact(latest.routes, routes);
     for (let left = last, beforeId: string | undefined; left > 0;) {
       const limit = Math.min(left, PAGE);
-      const { snapshots, more } = await listRecords(this.ledger.db, { beforeId }, { limit, order: 'DESC' });
+      const filter = { beforeId, origins: caller.sources };
+      const { snapshots, more } = await listRecords(this.ledger.db, filter, { limit, order: 'DESC' });
       for (const snapshot of snapshots) impact.add(this.platform.mask.snapshot(snapshot));
       beforeId = snapshots.at(-1)?.flow.id;
       left = more ? left - snapshots.length : 0;
