@@ -17,11 +17,13 @@ export function kafkaLogin(
     throw new SetupError(`${topic} is one of this install's own topics, and reading it would never end.`);
   // The install's login goes to its own brokers only.
   const install = own ? undefined : servers;
+  const { mechanism, username, password } = sasl
+    ? { ...sasl, password: read(sasl.passwordEnv) }
+    : (install?.kafkaSasl ?? {});
   return {
     brokers: own ?? servers!.kafkaBrokers,
     ssl: tls ? { ca: read(tls.caEnv), cert: read(tls.certEnv), key: read(tls.keyEnv) } : install?.kafkaTls,
-    sasl: (sasl
-      ? { mechanism: sasl.mechanism, username: sasl.username, password: read(sasl.passwordEnv) }
-      : install?.kafkaSasl) as SASLOptions | undefined,
+    // A copy, since kafkajs adds a function to the login that the bus has given it.
+    sasl: mechanism && ({ mechanism, username, password } as SASLOptions),
   };
 }
