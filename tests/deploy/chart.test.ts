@@ -1,5 +1,6 @@
 import { deployProgram, Sandbox, startKubernetes } from '#dev/infra';
 import { named, render } from './helm.js';
+import { kedaProblems } from './keda.js';
 
 const KEDA = { autoscaling: { mode: 'keda', prometheusUrl: 'http://prometheus:9090' } };
 
@@ -53,6 +54,19 @@ it("has KEDA scale a pool on its own agents' backlog", async () => {
       },
     ],
   });
+});
+
+it('gives KEDA only fields that its API has, of the right types', async () => {
+  const specs = (await render(KEDA)).filter(({ kind }) => kind === 'ScaledObject').map(({ spec }) => spec);
+  expect(specs).toHaveLength(5);
+  const wrong = [
+    { ...specs[0], maxReplicas: 1 },
+    { ...specs[0], triggers: [{ type: 'cpu', metadata: { value: 70 } }] },
+  ];
+  expect(await kedaProblems([...specs, ...wrong])).toEqual([
+    expect.stringContaining('maxReplicas'),
+    expect.stringContaining("'number' is not assignable to type 'string'"),
+  ]);
 });
 
 it('hosts every agent in one pool if none is named', async () => {

@@ -1,4 +1,6 @@
 import { Downstream, Install, until } from '#dev/rig';
+import { connect } from '../contract/test/mcp-client.js';
+import { openSocket } from '../streams/support.js';
 import { projectFor, scrape, valueOf } from './fixture.js';
 
 let install: Install;
@@ -84,4 +86,63 @@ it('masks fields wherever they are shown, while executors and tools get the real
   const dryRun = await api.post('/v1/config/dry-run', { routes: [guess] });
   expect(dryRun.body.examined).toBeGreaterThan(1);
   expect(JSON.stringify(dryRun.body.shifts)).not.toContain('guess');
+});
+
+it("masks a value that a model's tokens split, while the executor gets the real text", async () => {
+  downstream.on('/chat/completions', () => {
+    const choices = ['It is 123 ', '45 ', '6789, not ', '123 '].map((content) => ({ delta: { content } }));
+    const lines = [...choices, { delta: {}, finish_reason: 'stop' }].map((one) => JSON.stringify({ choices: [one] }));
+    const body = [...lines, '[DONE]'].map((line) => `data: ${line}\n\n`).join('');
+    return { headers: { 'content-type': 'text/event-stream' }, body };
+  });
+  const { socket, frames, request, next } = await openSocket(install.api);
+  const event = { eventType: 'asker', source: 'test', payload: { ssn: '123 45 6789' } };
+  const { eventId } = await request({ type: 'send', id: 1, event, follow: true });
+  await next(1, 'result');
+  const said = () => frames.map(({ type, text }) => (type === 'token' ? text : '')).join('');
+  await until(
+    () => JSON.stringify(frames),
+    () => said() === 'It is [masked], not 123 ',
+  );
+  socket.close();
+  expect((await install.api.ended(eventId)).runs[0]!.output).toBe(true);
+});
+
+it("masks an MCP client's results, errors and confirmed calls", async () => {
+  const { api } = install;
+  const client = await connect(api.url, api.key);
+  const call = (name: string, args: object) => client.callTool({ name, arguments: args });
+  const answer = () => ({ body: { ssn: '987-65-4321', note: 'Of 987-65-4321 and 123-45-6789' } });
+  for (const path of ['/look', '/pay']) downstream.on(path, answer);
+  const found = await call('look', { ssn: '123-45-6789' });
+  expect(found.structuredContent).toEqual({ ssn: '[masked]', note: 'Of [masked] and [masked]' });
+  expect(downstream.at('/look').at(-1)!.body).toEqual({ ssn: '123-45-6789' });
+
+  const { confirmationId } = (await call('pay', { ssn: '123-45-6789' })).structuredContent;
+  await api.post(`/v1/confirmations/${confirmationId}/approve`, {});
+  const confirmed = await until('the call', async () => {
+    const result = await call('reach_confirmation', { confirmationId });
+    return result.structuredContent.result && result;
+  });
+  expect(confirmed.structuredContent.result).toMatchObject({ success: true, data: found.structuredContent });
+  downstream.on('/look', () => ({ status: 400, body: 'No such person as 123-45-6789' }));
+  const failed = await call('look', { ssn: '123-45-6789' });
+  for (const result of [found, confirmed, failed]) {
+    expect(result.content[0].text).toContain('[masked]');
+    expect(JSON.stringify(result)).not.toMatch(/987-65-4321|123-45-6789/);
+  }
+});
+
+it('explains routes by the real values, and quotes the masked ones', async () => {
+  const tests = [{ ssn: 'other' }, { copy: 'other' }, { card: { number: { last: 1 } } }, { ssn: '123-45-6789' }];
+  const routes = tests.map((payload, at) => ({ routeId: `r${at}`, matchWhen: { payload }, targets: [{ agent: 'a' }] }));
+  const payload = { ssn: '123-45-6789', copy: '123-45-6789', card: { number: { last: 4242 } } };
+  const event = { eventType: 'any', source: 'test', payload };
+  const { body } = await install.api.post('/v1/config/explain', { event, routes });
+  expect(body.routes.map(({ reason }: { reason?: string }) => reason)).toEqual([
+    'payload.ssn is "[masked]", but must be "other"',
+    'payload.copy is "[masked]", but must be "other"',
+    'payload.card.number.last is masked, but must be 1',
+    undefined,
+  ]);
 });
