@@ -18,7 +18,7 @@ export class Health {
   constructor(
     private readonly platform: Platform,
     tierNames: readonly string[],
-    private readonly ledger: { readonly available: boolean } | undefined,
+    private readonly ledger: { readonly available: boolean; readonly unusable: boolean } | undefined,
   ) {
     this.tiers = new Map(tierNames.map((name) => [name, undefined]));
   }
@@ -56,6 +56,8 @@ export class Health {
             ['bus', bus.available && inbox.subscription.ready],
             ...tiers.map(([name, tier]): [string, boolean] => [name, tier?.ready ?? false]),
           ];
+    // Or a rollback past a migration would replace working replicas with ones that will never have a ledger.
+    if (path === '/readyz' && this.ledger?.unusable) needed.push(['ledger', false]);
     const checks = {
       ...Object.fromEntries(needed),
       hotState: hot.available,
