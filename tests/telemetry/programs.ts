@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { existsSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { userFolder } from '#dev/infra';
+import { deployProgram, userFolder } from '#dev/infra';
 import { ROOT } from '#dev/rig';
 
 const run = promisify(execFile);
@@ -11,7 +11,10 @@ const run = promisify(execFile);
 export async function buildCollector() {
   const program = join(userFolder(), 'collector');
   const env = { ...process.env, CGO_ENABLED: '0' };
-  await run('go', ['build', '-buildvcs=false', '-o', program], { cwd: join(ROOT, 'tests/telemetry/collector'), env });
+  await run(await deployProgram('go'), ['build', '-buildvcs=false', '-o', program], {
+    cwd: join(ROOT, 'tests/telemetry/collector'),
+    env,
+  });
   return program;
 }
 

@@ -12,7 +12,7 @@ import { freePort, HOST } from './ports.js';
 import { ensurePrograms, run } from './programs.js';
 
 const dir = mkdtempSync(join(tmpdir(), 'reach-image-'));
-const STORE = ['--root', join(dir, 'store'), '--runroot', join(dir, 'run'), '--storage-driver', 'vfs'];
+const STORE = ['--root', join(dir, 'store'), '--runroot', join(dir, 'run')];
 const CHROOT = ['--isolation', 'chroot'];
 
 const buildah = async (...args: string[]): Promise<string> => (await run('buildah', [...STORE, ...args])).stdout.trim();
@@ -56,7 +56,8 @@ async function handleAnEvent(): Promise<void> {
     await until('the container to be ready', isReady, 240_000);
     const { status } = await api.ended(await api.send({ eventType: 'HELLO', payload: { name: 'image' } }));
     assert.equal(status, 'succeeded');
-    console.log(`The image handled an event as user ${uid}.`);
+    assert.match((await api.get('/')).text, /<script /);
+    console.log(`The image handled an event and served the console as user ${uid}.`);
   } finally {
     child.kill('SIGTERM');
     await exited;
@@ -68,5 +69,6 @@ try {
   await buildImages();
   await handleAnEvent();
 } finally {
+  await buildah('rm', '--all');
   rmSync(dir, { recursive: true, force: true });
 }
