@@ -14,6 +14,7 @@ import { DAY_MS, findRecord, Ledger, listRecords, type RecordFilter } from '#led
 import { HOT, LIVE_TTL_MS, Platform, readLive } from '#platform';
 import { poll, within } from '#support';
 import { DEFAULT_PAGE, type Page, type PageQuery } from '../http/page.js';
+import { reaches, type Reach } from '../http/principal.js';
 import { notFound, Problem } from '../http/problem.js';
 
 /** An event that is in the log, and that no router has seen yet. */
@@ -45,9 +46,15 @@ export class Records {
     return (await reading) ?? (isRetained || id !== eventId ? { id } : undefined);
   }
 
-  async get(eventId: string): Promise<EventRecord> {
+  /** To a key that is limited to other sources, an event does not exist. */
+  private async findFor(eventId: string, caller: Reach): Promise<Snapshot | Unseen> {
     const found = await this.find(eventId);
-    if (!found) throw notFound(`event "${eventId}"`);
+    if (!found || ('flow' in found && !reaches(caller, found.flow))) throw notFound(`event "${eventId}"`);
+    return found;
+  }
+
+  async get(eventId: string, caller: Reach = {}): Promise<EventRecord> {
+    const found = await this.findFor(eventId, caller);
     return 'flow' in found ? this.shown(found) : { ...acceptedRecord(found.id), eventId };
   }
 
@@ -65,12 +72,11 @@ export class Records {
   }
 
   /** The record as it stands once the cancellation has taken effect, or after a few seconds. */
-  async cancel(eventId: string): Promise<EventRecord> {
+  async cancel(eventId: string, caller: Reach = {}): Promise<EventRecord> {
     const { bus, hot } = this.platform;
-    await this.get(eventId);
     const snapshot = await poll(CANCEL_WAIT_MS, async () => {
-      const found = await this.find(eventId);
-      return found && 'flow' in found ? found : undefined;
+      const found = await this.findFor(eventId, caller);
+      return 'flow' in found ? found : undefined;
     });
     if (!snapshot) throw new Problem(503, 'NOT_ROUTED_YET', 'No router has seen the event yet. Try again.');
     const { flow } = snapshot;
@@ -86,7 +92,7 @@ export class Records {
     await bus.offer(topic, message, key);
     await hot.set([{ key: HOT.cancelled(flow.id), value: '1', ttlMs: 7 * LIVE_TTL_MS }]);
     const ended = await poll(CANCEL_WAIT_MS, async () => {
-      const record = await this.get(eventId);
+      const record = await this.get(eventId, caller);
       return hasEnded(record.status) ? record : undefined;
     });
     return ended ?? this.shown(snapshot);
