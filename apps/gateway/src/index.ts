@@ -37,6 +37,7 @@ import { StatusController } from './status.controller.js';
 import { HookRoutes } from './triggers/hooks.routes.js';
 import { TriggersController } from './triggers/triggers.controller.js';
 import { Triggers } from './triggers/triggers.js';
+import { COMMONS_CONTROLLERS } from './commons/index.js';
 import { WEB_CONTROLLERS } from './web/index.js';
 import { Variables } from './triggers/variables.js';
 import { STREAM_PROVIDERS, StreamTokensController } from './stream/index.js';
@@ -60,6 +61,7 @@ import { STREAM_PROVIDERS, StreamTokensController } from './stream/index.js';
     ToolsController,
     TriggersController,
     ...WEB_CONTROLLERS,
+    ...COMMONS_CONTROLLERS,
   ],
   providers: [
     ApiKeys,
