@@ -1,7 +1,7 @@
 import { Downstream, Install, until } from '#dev/rig';
 import { connect } from '../contract/test/mcp-client.js';
 import { openSocket } from '../streams/support.js';
-import { projectFor, scrape, valueOf } from './fixture.js';
+import { COUNTING_MODULES, projectFor, scrape, tracingModulesIn, valueOf } from './fixture.js';
 
 let install: Install;
 let downstream: Downstream;
@@ -10,6 +10,7 @@ beforeAll(async () => {
   downstream = await Downstream.start();
   install = await Install.start({
     mode: 'embedded',
+    nodeArgs: COUNTING_MODULES,
     project: projectFor(downstream.url, { mask: ['ssn', 'card.number'] }),
   });
 });
@@ -43,6 +44,14 @@ it('counts a backlog in messages, and stats at every resolution', async () => {
   }
   expect((await api.get('/v1/stats?minutes=4')).body).toMatchObject({ status: 400, field: 'minutes' });
   await until('a sample', async () => (await api.get('/v1/stats')).body.agents.away.backlog.includes(30));
+});
+
+it('loads nothing for tracing and passes on no context while it is off', async () => {
+  const traceparent = `00-${'a'.repeat(32)}-${'b'.repeat(16)}-01`;
+  const { body } = await install.api.post('/v1/events', { eventType: 'caller', source: 'test' }, { traceparent });
+  await install.api.ended(body.eventId);
+  expect(downstream.at('/look').map(({ headers }) => headers.traceparent)).toEqual([undefined, undefined]);
+  expect(await tracingModulesIn(install.live()[0]!)).toBe(0);
 });
 
 it('masks fields wherever they are shown, while executors and tools get the real values', async () => {

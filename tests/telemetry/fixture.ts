@@ -9,7 +9,7 @@ const route = (agent: string) => ({
 
 export const projectFor = (url: string, settings = {}) => ({
   'reach.config.json': { partitions: 2, agents: { away: { remote: true } }, ...settings },
-  'routes.json': { routes: ['caller', 'failing', 'parent', 'teller', 'asker', 'away'].map(route) },
+  'routes.json': { routes: ['caller', 'failing', 'parent', 'teller', 'asker', 'sleeper', 'away'].map(route) },
   'tools.json': {
     tools: [
       { toolId: 'look', type: 'http', method: 'POST', endpoint: `${url}/look`, effect: 'read' },
@@ -27,6 +27,7 @@ export const projectFor = (url: string, settings = {}) => ({
         },
       },
       { name: 'failing', handle: async ({ payload }) => { throw new Error('Cannot take ' + payload.ssn); } },
+      { name: 'sleeper', handle: (_event, ctx) => ctx.sleep(600_000) },
       {
         name: 'parent',
         async handle(_event, ctx) {
@@ -64,3 +65,14 @@ export const valueOf = (metrics: string, series: string) =>
       .find((line) => line.startsWith(`${series} `))
       ?.slice(series.length),
   );
+
+/** For Node: on SIGUSR2, the process prints how many of OpenTelemetry's modules it has loaded. */
+export const COUNTING_MODULES = [
+  '--import',
+  `data:text/javascript,import { Module } from 'node:module'; process.on('SIGUSR2', () => console.log('Modules:', Object.keys(Module._cache).filter((path) => path.includes('@opentelemetry')).length))`,
+];
+
+export async function tracingModulesIn(replica: Replica) {
+  replica.signal('SIGUSR2');
+  return Number((await replica.printed(/Modules: (\d+)\n/))[1]);
+}

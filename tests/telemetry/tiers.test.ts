@@ -3,12 +3,13 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import pg from 'pg';
 import { freePort } from '#dev/infra';
 import { Downstream, Install, ROOT, until } from '#dev/rig';
 import { connect } from '../contract/test/mcp-client.js';
 import { openSocket } from '../streams/support.js';
 import { createTopics, kcat, unique } from '../triggers/fixture.js';
-import { projectFor, scrape, valueOf } from './fixture.js';
+import { COUNTING_MODULES, projectFor, scrape, tracingModulesIn, valueOf } from './fixture.js';
 import { buildCollector, promtool } from './programs.js';
 
 const TRACE_ID = '0123456789abcdef0123456789abcdef';
@@ -40,7 +41,7 @@ beforeAll(async () => {
     { triggerId: 'topic', type: 'kafka', topic: TOPIC, eventType: 'caller' },
   ];
   const project = projectFor(downstream.url, { triggers });
-  install = await Install.start({ mode: 'kafka', project, env: { ...env, HOOK_SECRET } });
+  install = await Install.start({ mode: 'kafka', project, env: { ...env, HOOK_SECRET }, nodeArgs: COUNTING_MODULES });
 }, 480_000);
 afterAll(async () => {
   collector?.kill();
@@ -68,6 +69,7 @@ it('makes one trace through four tiers, an emitted event and a sub-agent, into t
   const logged = await until('the log', () => install.logs.split('\n').find((line) => line.includes('ended as dead')));
   expect(JSON.parse(logged)).toMatchObject({ eventId: expect.any(String), correlationId: 'c1', traceId: TRACE_ID });
   expect(install.logs + JSON.stringify(spans)).not.toContain('emitted-secret');
+  expect(await tracingModulesIn(install.live('router')[0]!)).toBeGreaterThan(0);
 });
 
 const OF_CARRIER = `00-${'a'.repeat(32)}-${SENDER_SPAN}-01`;
@@ -164,4 +166,24 @@ it('has alerts and a dashboard whose queries parse and name only metrics that ar
       return missing.length === 0;
     },
   );
+});
+
+it("counts parked work in the router's backlog once it is due", async () => {
+  const { api, env, namespace } = install;
+  const ids = await api.sendAll(Array(3).fill({ eventType: 'sleeper' }));
+  for (const id of ids) await api.recordWhen(id, ({ status }) => status === 'waiting');
+  const backlogOf = (count: number) =>
+    until(
+      `a backlog of ${count}`,
+      async () => valueOf(await scrape(api), 'reach_backlog{tier="router",agent=""}') === count,
+    );
+  await backlogOf(0);
+  await install.live('router')[0]!.kill('SIGTERM');
+
+  const ledger = new pg.Client(env.REACH_DATABASE_URL);
+  await ledger.connect();
+  await ledger
+    .query(`UPDATE ${namespace}.flows SET wake_at = 0 WHERE id = ANY($1)`, [ids.slice(1)])
+    .finally(() => ledger.end());
+  await backlogOf(2);
 });
