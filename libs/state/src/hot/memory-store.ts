@@ -31,12 +31,12 @@ export class MemoryStore implements HotStore {
   private readonly counters = cacheOf<number>(16 * MB);
   private readonly nextTurnsMs = cacheOf<number>(16 * MB);
   private readonly slots = cacheOf<Holders>(32 * MB, (holders) => HOLDER_BYTES * holders.size);
-  private readonly claims: LRUCache<string, { holder: string; untilMs: number }>;
+  private readonly claims: LRUCache<string, string>;
 
   constructor(maxClaims: number) {
     this.claims = new LRUCache({
       maxSize: maxClaims,
-      sizeCalculation: ({ holder }, key) => 1 + Math.floor((key.length + holder.length) / CLAIM_CHARS),
+      sizeCalculation: (claim, key) => 1 + Math.floor((key.length + claim.length) / CLAIM_CHARS),
     });
   }
 
@@ -52,7 +52,8 @@ export class MemoryStore implements HotStore {
     switch (operation.kind) {
       case 'claim': {
         const held = this.claims.peek(operation.claim.key);
-        return held && held.untilMs > operation.claim.atMs ? held.holder : this.storeClaim(operation.claim);
+        const lasts = held !== undefined && parseFloat(held) > operation.claim.atMs;
+        return lasts ? held.slice(held.indexOf(' ') + 1) : this.storeClaim(operation.claim);
       }
       case 'reclaim':
         return this.storeClaim(operation.claim);
@@ -87,7 +88,8 @@ export class MemoryStore implements HotStore {
   }
 
   private storeClaim({ key, holder, untilMs }: Claim): undefined {
-    this.claims.set(key, { holder, untilMs });
+    // Joined, it is one object for the collector, and keeps none of its parts alive.
+    this.claims.set(key, [untilMs, holder].join(' '));
   }
 
   private get(key: string): string | undefined {
