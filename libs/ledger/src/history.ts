@@ -1,13 +1,16 @@
 import { firstIdAt, timeOfId } from '#events';
 import type { Snapshot } from '#flows';
 import type { Database, Sql } from '#state';
+import { facetNotes } from './facets.js';
 import { HISTORY_ROWS as ROWS, HistoryPage } from './history-page.js';
-import { CHANGING_COLUMNS } from './record-columns.js';
+import { CHANGING_COLUMNS, RECORD_COLUMNS } from './record-columns.js';
 
 export const DAY_MS = 86_400_000;
 const NO_PARTITION = '23514';
-const ARCHIVE = `
-  INSERT INTO history (${ROWS.names}) SELECT ${ROWS.names} FROM ${ROWS.from}
+const UNIQUE_VIOLATION = '23505';
+const FACETS = facetNotes(Object.keys(RECORD_COLUMNS).length + 1);
+const ADD = `WITH noted AS (${FACETS.statement}) INSERT INTO history (${ROWS.names}) SELECT ${ROWS.names} FROM ${ROWS.from}`;
+const ADD_OR_REPLACE = `${ADD}
   ON CONFLICT (id) DO UPDATE SET ${CHANGING_COLUMNS.map((name) => `${name} = excluded.${name}`).join(', ')}
   WHERE excluded.rank > history.rank`;
 
@@ -19,12 +22,22 @@ export class MissingDaysError extends Error {
 
 /** Stores ended flows. Repeating it is harmless, and an older copy never replaces a newer one. */
 export async function archive(sql: Sql, snapshots: readonly Snapshot[]): Promise<void> {
-  if (snapshots.length > 0) await archivePage(sql, HistoryPage.of(snapshots));
+  if (snapshots.length > 0) await write(sql, ADD_OR_REPLACE, HistoryPage.of(snapshots).distinct());
 }
 
-export async function archivePage(sql: Sql, page: HistoryPage): Promise<void> {
+/** The same outside a transaction, where it can first try the cheaper statement that takes every flow for new. */
+export async function archivePage(db: Database, page: HistoryPage): Promise<void> {
   try {
-    await sql.query(ARCHIVE, page.distinct().columns, 'keep-plan');
+    await write(db, ADD, page);
+  } catch (error) {
+    if ((error as { code?: string }).code !== UNIQUE_VIOLATION) throw error;
+    await write(db, ADD_OR_REPLACE, page.distinct());
+  }
+}
+
+async function write(sql: Sql, statement: string, page: HistoryPage): Promise<void> {
+  try {
+    await sql.query(statement, [...page.columns, ...FACETS.parameters(page)], 'keep-plan');
   } catch (error) {
     if ((error as { code?: string }).code !== NO_PARTITION) throw error;
     throw new MissingDaysError(page.cells('id').map(timeOfId));

@@ -1,6 +1,7 @@
 import { hasEnded, looksLikeId, type Status } from '#events';
 import { indexKey, type Snapshot } from '#flows';
 import type { Sql } from '#state';
+import { byPeriod, type FacetSearch } from './facets.js';
 import { snapshotOf, type RecordRow } from './record-columns.js';
 import { Conditions } from './sql.js';
 
@@ -51,14 +52,31 @@ function sources({ statuses }: RecordFilter, where: Conditions): string[] {
   return [parked, `history WHERE ${where} AND NOT EXISTS (SELECT FROM flows WHERE flows.id = history.id OFFSET 0)`];
 }
 
+/** None where an index of history's own narrows the search. */
+function facetsWanted(filter: RecordFilter): FacetSearch['wanted'] {
+  const { eventIds, correlationId, bizKey, statuses, agent, eventTypes, routeId, origins, errorCode } = filter;
+  if ((eventIds ?? correlationId ?? bizKey) !== undefined || statuses?.includes('succeeded') === false) return [];
+  const given = { agents: agent, event_type: eventTypes, route_id: routeId, origin: origins, error_code: errorCode };
+  return Object.entries(given).flatMap(([column, values]) =>
+    values === undefined ? [] : [[column as keyof typeof given, [values].flat().map(indexKey)]],
+  );
+}
+
 export async function listRecords(
   sql: Sql,
   filter: RecordFilter,
   { limit, order }: { limit: number; order: 'ASC' | 'DESC' },
 ): Promise<{ snapshots: Snapshot[]; more: boolean }> {
   const where = conditionsOf(filter);
-  const first = `ORDER BY id ${order} LIMIT ${where.bind(limit + 1)}`;
-  const parts = sources(filter, where).map((source) => `(SELECT id, flow, payload FROM ${source} ${first})`);
+  const limited = `LIMIT ${where.bind(limit + 1)}`;
+  const first = `ORDER BY id ${order} ${limited}`;
+  const select = (source: string): string => `SELECT id, flow, payload FROM ${source} ${first}`;
+  const search = { ...filter, wanted: facetsWanted(filter), order };
+  const parts = sources(filter, where).map((source) =>
+    source.startsWith('history') && search.wanted.length > 0
+      ? `(${byPeriod(search, where, (inPeriod) => select(`${source} AND ${inPeriod}`))} ${limited})`
+      : `(${select(source)})`,
+  );
   const rows = await sql.query<RecordRow & { fits: boolean }>(
     `SELECT fits, CASE WHEN fits THEN flow END AS flow, CASE WHEN fits THEN payload END AS payload FROM (
        SELECT *, sum(size) OVER (ORDER BY id ${order}) - size < ${MAX_PAGE_BYTES} AS fits

@@ -30,6 +30,7 @@ export async function applyRetention(db: Database, retentionDays: number, stop?:
     `event_id < $1 AND state <> 'pending' AND call_due_at IS NULL AND ${notParked('event_id')}`,
     [before],
   );
+  await purge('facets', `period < $1`, [firstIdAt(keptFromMs - 2 * DAY_MS)]);
   await purge('effects', `scope < $1 AND ${notParked('scope')}`, [before]);
   await purge('memos', `event_id < $1 AND ${notParked('event_id')}`, [before]);
   await purge('counters', `name < $1 AND ${notParked('left(name, 28)')}`, [before]);

@@ -33,6 +33,9 @@ const STATEMENTS = `
 
   CREATE TABLE history (${RECORD_COLUMNS}) PARTITION BY RANGE (id);
   ${recordIndexes('history')}
+  CREATE TABLE facets (name ${KEY} NOT NULL, period ${KEY} NOT NULL);
+  CREATE INDEX ON facets (name, period);
+  CREATE INDEX ON facets USING brin (period);
 
   CREATE TABLE flows (${RECORD_COLUMNS}, wake_at bigint);
   ${recordIndexes('flows')}
