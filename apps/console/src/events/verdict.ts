@@ -8,7 +8,9 @@ export interface Verdict {
   advice?: string;
 }
 
-const WAITS: Record<WaitingOn['reason'], (target: string) => string> = {
+const WAITS: Record<WaitingOn['reason'] | 'bids' | 'claim', (target: string) => string> = {
+  bids: (target) => `an agent that can do ${target} to take it`,
+  claim: (target) => `its claim on ${target} to be granted`,
   delay: () => 'its delivery time',
   retry: () => 'its next attempt',
   order: () => 'earlier events that share its key to end',
