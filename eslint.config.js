@@ -24,6 +24,8 @@ const RULES = [
   'calls',
   'runtime',
   'triggers',
+  'team',
+  'commons',
 ];
 
 /** no-restricted-imports does not see import(), so each pattern is also a syntax rule. */

@@ -12,6 +12,7 @@ import {
 } from './operator-commands.js';
 import { apiCommand, wholeNumber } from './options.js';
 import { plainLines } from './terminal/text.js';
+import { addTeamCommands } from './team-commands.js';
 import { addWebCommands } from './web-commands.js';
 
 const { version } = createRequire(import.meta.url)('agent-reach/package.json') as { version: string };
@@ -58,6 +59,7 @@ apiCommand(program, 'agents', 'list agents, their hosts and the work that waits 
   (await import('./commands/agents.js')).agents(options),
 );
 
+addTeamCommands(program);
 addRouteCommands(program);
 addKeyCommands(program);
 apiCommand(program, 'tail', 'print events live, as they end or begin to wait')

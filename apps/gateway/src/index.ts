@@ -34,6 +34,7 @@ import { StatsController } from './operate/stats.controller.js';
 import { ToolsController } from './operate/tools.controller.js';
 import { REMOTE_PROVIDERS } from './remote/index.js';
 import { StatusController } from './status.controller.js';
+import { TEAM_CONTROLLERS } from './team/index.js';
 import { HookRoutes } from './triggers/hooks.routes.js';
 import { TriggersController } from './triggers/triggers.controller.js';
 import { Triggers } from './triggers/triggers.js';
@@ -60,6 +61,7 @@ import { STREAM_PROVIDERS, StreamTokensController } from './stream/index.js';
     StreamTokensController,
     ToolsController,
     TriggersController,
+    ...TEAM_CONTROLLERS,
     ...WEB_CONTROLLERS,
     ...COMMONS_CONTROLLERS,
   ],

@@ -43,7 +43,7 @@ export class Gates implements Surroundings, OnModuleInit, OnModuleDestroy {
 
   /** Tools are left to the host, which knows what each executor depends on. */
   closedGate({ plans }: Flow, { agent, plan }: Run): string | undefined {
-    if (this.isAbsent(agent)) return gateOf('agent', agent);
+    if (agent && this.isAbsent(agent)) return gateOf('agent', agent);
     if (this.paused.size === 0) return undefined;
     return [gateOf('agent', agent), gateOf('route', plans[plan]!.routeId ?? '')].find((gate) => this.paused.has(gate));
   }
@@ -59,12 +59,16 @@ export class Gates implements Surroundings, OnModuleInit, OnModuleDestroy {
     return !this.paused.has(gate) && !this.tools.isDown(gate) && !(kind === 'agent' && this.isAbsent(name));
   }
 
+  isAgentOpen(agent: string): boolean {
+    return !this.isAbsent(agent) && !this.paused.has(gateOf('agent', agent));
+  }
+
   knowsHost(host: string): boolean {
     return this.hosts?.has(host) ?? false;
   }
 
   /** While the ledger cannot say, tasks go to the bus, which holds them just as safely. */
-  private isAbsent(agent: string): boolean {
+  isAbsent(agent: string): boolean {
     return !this.agents.has(agent) && !this.platform.localAgents.has(agent) && !!this.hosts && this.ledger.db.available;
   }
 

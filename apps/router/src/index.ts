@@ -18,6 +18,8 @@ import { Retention } from './retention.js';
 import { RouterController } from './router.controller.js';
 import { Routes } from './routes.js';
 import { StatsController } from './stats.controller.js';
+import { Bidding } from './team/bidding.js';
+import { Negotiator } from './team/negotiator.js';
 import { Timers } from './timers.js';
 import { Watched } from './watched.js';
 
@@ -27,11 +29,13 @@ import { Watched } from './watched.js';
   providers: [
     Admission,
     Archiver,
+    Bidding,
     Carrier,
     Claims,
     Followers,
     Gates,
     Leases,
+    Negotiator,
     Releases,
     Replays,
     Retention,

@@ -2,7 +2,7 @@ import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/com
 import { LRUCache } from 'lru-cache';
 import type { Delivery } from '#bus';
 import { BEATS_PER_LEASE, MARK, toAll, toBeats, toLedger, type Beat } from '#flows';
-import { Ledger, liveHosts, markedFlows, markedNames, recordBeats } from '#ledger';
+import { Ledger, liveHosts, markedFlows, markedNames, recordBeats, recordPresences } from '#ledger';
 import { Platform } from '#platform';
 import { log, Loop, reportFailure } from '#support';
 import { Gates } from './gates.js';
@@ -42,6 +42,7 @@ export class Leases implements OnModuleInit, OnModuleDestroy {
     for (const delivery of deliveries) delivery.ack();
     try {
       await recordBeats(this.ledger.db, beats, Math.ceil(this.beatMs * 1.25));
+      await recordPresences(this.ledger.db, beats);
       if (beats.some(({ host }) => !this.gates.knowsHost(host)))
         this.platform.hint(toAll({ kind: 'changed', what: 'gates' }));
     } catch (error) {

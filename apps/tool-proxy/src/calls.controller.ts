@@ -9,6 +9,7 @@ import { Ledger } from '#ledger';
 import { Platform } from '#platform';
 import { log, reportFailure } from '#support';
 import { Catalogue } from './catalogue.js';
+import { Directory } from './directory.js';
 import { failure, Withdrawal } from './incoming.js';
 import { Memory } from './memory.js';
 import { ToolCalls } from './tool-calls.js';
@@ -28,6 +29,7 @@ export class CallsController {
     private readonly toolCalls: ToolCalls,
     private readonly memory: Memory,
     private readonly catalogue: Catalogue,
+    private readonly directory: Directory,
   ) {}
 
   get idle(): boolean {
@@ -77,6 +79,8 @@ export class CallsController {
     }
     switch (request.op) {
       case 'call':
+        // Such a grant is for a bid.
+        if (grant.epoch === 0) return { reply: { kind: 'fenced' } };
         if (this.inFlight.size > MAX_IN_FLIGHT)
           return { reply: { kind: 'later', ms: 1000 + Math.round(4000 * Math.random()) } };
         return this.toolCalls.serve({ request, grant, sealedGrant, host: request.host, args: body, withdrawal });
@@ -86,6 +90,10 @@ export class CallsController {
         return this.memory.recall(grant, request.afterKey);
       case 'session':
         return this.memory.session(grant, request, body);
+      case 'directory':
+        return this.directory.find(body);
+      case 'rate':
+        return this.directory.rate(grant, body);
       case 'describe':
         return this.catalogue.describe(request.entryIds);
     }

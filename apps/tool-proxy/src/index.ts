@@ -8,6 +8,7 @@ import { CallsController } from './calls.controller.js';
 import { Catalogue } from './catalogue.js';
 import { Confirmations } from './confirmations.js';
 import { DetachedCalls } from './detached-calls.js';
+import { Directory } from './directory.js';
 import { Fallbacks } from './fallbacks.js';
 import { Health } from './health.js';
 import { Journal } from './journal.js';
@@ -28,6 +29,7 @@ import { Writes } from './writes.js';
     Confirmations,
     Crawling,
     DetachedCalls,
+    Directory,
     Fallbacks,
     Health,
     Journal,

@@ -36,6 +36,8 @@ export interface ToolRequest {
 export type Request = { memos?: Memo[] } & (
   | ToolRequest
   | { op: 'save' }
+  /** The body is a query of the directory, or a rating. */
+  | { op: 'directory' | 'rate' }
   | { op: 'recall'; afterKey: string }
   /** To set, the body is the value; to delete, it is empty. */
   | { op: 'session'; session: string; name: string; change: boolean }

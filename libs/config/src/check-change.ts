@@ -5,7 +5,7 @@ import type { Project } from './project.js';
 import type { RouteConfig } from './route-shapes.js';
 
 export const agentsOf = (routes: readonly RouteConfig[]): string[] =>
-  routes.flatMap(({ targets }) => targets.map(({ agent }) => agent));
+  routes.flatMap(({ targets }) => targets.flatMap(({ agent }) => agent ?? []));
 
 function withRemote(project: Project, names: Iterable<string>): Project {
   const agents = Object.assign(Object.create(null) as Project['settings']['agents'], project.settings.agents);

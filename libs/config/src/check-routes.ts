@@ -47,6 +47,7 @@ export function targetProblems(project: Project, executors: ReadonlyMap<string, 
   const remote = new Set(Object.keys(project.settings.agents).filter((name) => project.settings.agents[name]!.remote));
   return project.routes.flatMap((route) =>
     route.targets.flatMap((target) => {
+      if (target.agent === undefined) return [];
       const executor = executors.get(target.agent);
       if (executor) {
         return [...eventTypeProblems(project, route, executor), ...writeProblems(project, route, target, executor)];
@@ -58,6 +59,19 @@ export function targetProblems(project: Project, executors: ReadonlyMap<string, 
       return { place: project.placeOf(target, ['agent']), message: `unknown agent "${target.agent}"${advice}` };
     }),
   );
+}
+
+/** Only a warning, since an agent that is hosted from another folder may have it. */
+export function capabilityWarnings(project: Project, executors: readonly ExecutorInfo[]): Problem[] {
+  const profiles = [...executors, ...Object.values(project.settings.agents)].map(({ profile }) => profile);
+  const known = profiles.flatMap((profile) => profile?.capabilities ?? []).filter((name) => typeof name === 'string');
+  return project.routes
+    .flatMap(({ targets }) => targets)
+    .filter(({ capability }) => capability !== undefined && !known.includes(capability))
+    .map((target) => ({
+      place: project.placeOf(target, ['capability']),
+      message: `no agent's profile here has the capability "${target.capability}"${didYouMean(target.capability!, known)}`,
+    }));
 }
 
 export function sampleProblems(project: Project): Problem[] {

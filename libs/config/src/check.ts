@@ -1,10 +1,13 @@
 import { relative, resolve } from 'node:path';
-import { sampleProblems, shadowWarnings, targetProblems } from './check-routes.js';
+import type { Profile } from '#team';
+import { capabilityWarnings, sampleProblems, shadowWarnings, targetProblems } from './check-routes.js';
 import { declaredTool, toolNames } from './declared-tool.js';
 import { repeats } from './entries.js';
-import type { Problem } from './problem.js';
+import { formatPath, type Problem } from './problem.js';
 import type { Project } from './project.js';
+import { shapeFindings } from './shape/validate.js';
 import { didYouMean } from './suggest.js';
+import { ProfileConfig } from './team-shapes.js';
 
 export interface ExecutorInfo {
   name: string;
@@ -12,6 +15,8 @@ export interface ExecutorInfo {
   supportedEventTypes?: readonly string[];
   tools?: readonly string[];
   concurrency?: number;
+  profile?: Profile;
+  hasBidHook?: true;
 }
 
 const fileOf = ({ dir }: Project, { file }: ExecutorInfo): string => relative(dir, resolve(dir, file));
@@ -25,6 +30,13 @@ function toolProblemsOf(project: Project, executor: ExecutorInfo): Problem[] {
     if (!tool.agents || tool.agents.includes(executor.name)) return [];
     return { message: `${uses} the tool "${toolId}", whose "agents" list leaves it out` };
   });
+}
+
+function profileProblems(project: Project, executor: ExecutorInfo): Problem[] {
+  if (executor.profile === undefined) return [];
+  return shapeFindings(ProfileConfig, executor.profile).map(({ path, message }) => ({
+    message: `${fileOf(project, executor)}: agent "${executor.name}": ${formatPath(['profile', ...path])}: ${message}`,
+  }));
 }
 
 function reservationProblems(project: Project, executors: ReadonlyMap<string, ExecutorInfo>): Problem[] {
@@ -59,10 +71,15 @@ export function checkProject(
         message: `${fileOf(project, again)}: agent "${name}" is already defined in ${fileOf(project, first)}`,
       })),
       ...executors.flatMap((executor) => toolProblemsOf(project, executor)),
+      ...executors.flatMap((executor) => profileProblems(project, executor)),
       ...reservationProblems(project, byName),
       ...targetProblems(project, byName),
       ...sampleProblems(project),
     ],
-    warnings: [...shadowWarnings(project), ...unusedSettings(project, byName)],
+    warnings: [
+      ...shadowWarnings(project),
+      ...unusedSettings(project, byName),
+      ...capabilityWarnings(project, executors),
+    ],
   };
 }

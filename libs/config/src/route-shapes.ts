@@ -1,12 +1,15 @@
 import {
   Allow,
   ArrayMaxSize,
+  ArrayNotEmpty,
+  IsArray,
   IsBoolean,
   IsIn,
   IsNumber,
   IsObject,
   IsOptional,
   IsString,
+  Length,
   Matches,
   Max,
   Min,
@@ -18,6 +21,9 @@ import { ListOf, MAX_TIMER_MS, ObjectOf, Text, Whole, YEAR_SEC } from './shape/d
 /** Marks are included because many scripts cannot spell a word without them. */
 export const AGENT_NAME = /^[\p{L}\p{M}\p{Nd}_.-]{1,64}$/u;
 const ROUTE_ID = /^[\p{L}\p{M}\p{Nd}_.:-]{1,128}$/u;
+export const CAPABILITY = ROUTE_ID;
+const MAX_RESOURCES = 32;
+const each = { each: true };
 const MILLION = 1_000_000;
 
 export class MatchWhenConfig implements MatchWhen {
@@ -27,11 +33,24 @@ export class MatchWhenConfig implements MatchWhen {
 }
 
 export class TargetConfig {
-  @IsString() @Matches(AGENT_NAME) agent!: string;
+  @IsOptional() @IsString() @Matches(AGENT_NAME) agent?: string;
+  /** In place of `agent`: the task is offered to the agents whose profile has it. */
+  @IsOptional() @IsString() @Matches(CAPABILITY) capability?: string;
+  /** With `capability`: what the task works on, as templates over `payload` and `event`. */
+  @IsOptional() @IsArray() @ArrayMaxSize(MAX_RESOURCES) @IsString(each) @Length(1, 512, each) resources?: string[];
+  /** With `capability`: how long the task should take. */
+  @IsOptional() @Whole(1, MAX_TIMER_MS) expectedMs?: number;
   @IsOptional() @Whole(0, MILLION) order?: number;
   @IsOptional() @IsIn(['sync', 'async']) mode?: 'sync' | 'async';
   @IsOptional() @IsIn(['hold', 'skip', 'run']) whenToolDown?: 'hold' | 'skip' | 'run';
   @IsOptional() @Whole(1, MAX_TIMER_MS) timeoutMs?: number;
+}
+
+/** What `ctx.delegate` says of a task. */
+export class NeedConfig {
+  @IsArray() @ArrayNotEmpty() @ArrayMaxSize(16) @IsString(each) @Matches(CAPABILITY, each) capabilities!: string[];
+  @IsOptional() @IsArray() @ArrayMaxSize(MAX_RESOURCES) @IsString(each) @Length(1, 512, each) resources?: string[];
+  @IsOptional() @Whole(1, MAX_TIMER_MS) expectedMs?: number;
 }
 
 export class RetryConfig {
@@ -109,3 +128,6 @@ export class RoutesFile {
   @IsOptional() @IsString() $schema?: string;
   @ListOf(RouteConfig) routes!: RouteConfig[];
 }
+
+/** A target as lists and messages show it. No agent's name has a colon. */
+export const nameOfTarget = ({ agent, capability }: TargetConfig): string => agent ?? `capability:${capability}`;

@@ -5,6 +5,7 @@ import { entriesOf, repeats } from './entries.js';
 import { ConfigError, formatPath, under, type Finding, type Path } from './problem.js';
 import { BudgetConfig, RoutesFile, type RouteConfig } from './route-shapes.js';
 import { shapeFindings } from './shape/validate.js';
+import { targetFindings } from './team-shapes.js';
 
 const MAX_LIST_DEPTH = 64;
 
@@ -30,8 +31,14 @@ function matchWhenFindings({ eventType, source, payload }: JsonObject): Finding[
 }
 
 function keyFindings(route: JsonObject): Finding[] {
-  return ['debounce', 'concurrency'].flatMap((setting) => {
-    const [key, path] = [valueAt(route, [setting, 'key']), [setting, 'key']];
+  const keys = ['debounce', 'concurrency'].map((setting): [unknown, Path] => [
+    valueAt(route, [setting, 'key']),
+    [setting, 'key'],
+  ]);
+  const resources = entriesOf(route, 'targets').flatMap(({ entry, path }) =>
+    [entry.resources ?? []].flat().map((resource, at): [unknown, Path] => [resource, [...path, 'resources', at]]),
+  );
+  return [...keys, ...resources].flatMap(([key, path]) => {
     try {
       const root =
         typeof key === 'string' && [...compileText(key).roots].find((name) => name !== 'payload' && name !== 'event');
@@ -46,7 +53,9 @@ function keyFindings(route: JsonObject): Finding[] {
 export function routesFindings(value: unknown): Finding[] {
   return [
     ...shapeFindings(RoutesFile, value),
-    ...entriesOf(value, 'routes').flatMap(({ entry, path }) => under(path, keyFindings(entry))),
+    ...entriesOf(value, 'routes').flatMap(({ entry, path }) =>
+      under(path, [...keyFindings(entry), ...targetFindings(entry)]),
+    ),
     ...entriesOf(value, 'routes').flatMap(({ entry, path }) =>
       isJsonObject(entry.matchWhen) ? under([...path, 'matchWhen'], matchWhenFindings(entry.matchWhen)) : [],
     ),

@@ -1,6 +1,7 @@
 import { IsArray, IsBoolean, IsNumber, IsPositive, IsOptional, IsString, Length } from 'class-validator';
 import { AGENT_NAME } from './route-shapes.js';
 import { MAX_TIMER_MS, ObjectOf, RecordOf, Whole, YEAR_SEC } from './shape/decorators.js';
+import { DEFAULT_TEAM, ProfileConfig, TeamConfig, type TeamSettings } from './team-shapes.js';
 import type { TriggerConfig } from './trigger-shapes.js';
 
 const MIB = 1024 * 1024;
@@ -15,6 +16,8 @@ export class AgentSettings {
   @IsOptional() @Whole(1, YEAR_SEC * 1000) shedLowAfterMs?: number;
   /** Runs that may start each second, across all hosts. */
   @IsOptional() @IsNumber() @IsPositive() rateLimitPerSec?: number;
+  /** Stands in for the executor's own. A remote agent has no other. */
+  @IsOptional() @ObjectOf(ProfileConfig) profile?: ProfileConfig;
 }
 
 class SessionGroup {
@@ -42,6 +45,7 @@ export class SettingsFile {
   /** Each item's `type` picks its shape. */
   @IsOptional() @IsArray() triggers?: TriggerConfig[];
   @IsOptional() @ObjectOf(LimitsConfig) limits?: LimitsConfig;
+  @IsOptional() @ObjectOf(TeamConfig) team?: TeamConfig;
   @IsOptional() @Whole(1, 3660) retentionDays?: number;
   @IsOptional() @Whole(1, 1000) partitions?: number;
   @IsOptional() @Whole(1, 1_000_000_000) maxClaims?: number;
@@ -57,7 +61,10 @@ export class SettingsFile {
 }
 
 export type Limits = Required<LimitsConfig>;
-export type Settings = Required<Omit<SettingsFile, '$schema' | 'limits'>> & { limits: Limits };
+export type Settings = Required<Omit<SettingsFile, '$schema' | 'limits' | 'team'>> & {
+  limits: Limits;
+  team: TeamSettings;
+};
 
 export const DEFAULT_SETTINGS: Settings = {
   agents: {},
@@ -71,6 +78,7 @@ export const DEFAULT_SETTINGS: Settings = {
     batchBytes: 16 * MIB,
     nesting: 64,
   },
+  team: DEFAULT_TEAM,
   retentionDays: 30,
   partitions: 6,
   maxClaims: 1_000_000,
@@ -83,12 +91,13 @@ export const DEFAULT_SETTINGS: Settings = {
   mask: [],
 };
 
-export function withDefaults({ $schema: _schema, agents, limits, ...rest }: SettingsFile): Settings {
+export function withDefaults({ $schema: _schema, agents, limits, team, ...rest }: SettingsFile): Settings {
   return {
     ...DEFAULT_SETTINGS,
     ...rest,
     // No prototype, so that looking up an agent called "constructor" finds nothing.
     agents: Object.assign(Object.create(null) as Settings['agents'], agents),
     limits: { ...DEFAULT_SETTINGS.limits, ...limits },
+    team: { ...DEFAULT_TEAM, ...team, weights: { ...DEFAULT_TEAM.weights, ...team?.weights } },
   };
 }

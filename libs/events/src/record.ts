@@ -2,14 +2,15 @@ import type { ReachError, Usage } from './error.js';
 import type { ReachEvent, Status } from './event.js';
 
 export interface WaitingOn {
-  reason: 'delay' | 'retry' | 'order' | 'agent' | 'route' | 'tool' | 'sleep' | 'event' | 'spawn' | 'confirmation';
+  reason:
+    'delay' | 'retry' | 'order' | 'agent' | 'route' | 'tool' | 'sleep' | 'event' | 'spawn' | 'confirmation' | 'bids';
   target?: string;
   since: number;
   until?: number;
 }
 
 export interface TimelineSpan {
-  kind: 'accept' | 'queue' | 'run' | 'tool' | 'step' | 'emit' | 'wait' | 'note';
+  kind: 'accept' | 'queue' | 'run' | 'tool' | 'step' | 'emit' | 'wait' | 'note' | 'bid';
   name: string;
   agent?: string;
   attempt?: number;
@@ -28,6 +29,9 @@ export interface TimelineSpan {
 export interface RunRecord {
   agent: string;
   routeId?: string;
+  /** Set where the agent was chosen by negotiation. `agent` is empty while nobody has the task. */
+  capabilities?: string[];
+  resourceChanges?: { resource: string; change: string }[];
   status: string;
   attempts: number;
   output?: unknown;

@@ -3,6 +3,7 @@ import type { BudgetConfig, TargetConfig } from '#config';
 import { timeOfId, type EventHead, type ReachError, type Status, type TimelineSpan, type WaitingOn } from '#events';
 import type { Ownership } from '#idempotency';
 import type { JsonText } from '#json';
+import type { Need, ResourceChange } from '#team';
 
 /** An event as the log holds it. */
 export interface Accepted {
@@ -40,7 +41,9 @@ export interface Lineage {
 
 /** A sub-agent's event skips routing, writes under its parent's business key and answers its parent. */
 export interface Spawn {
+  /** With a `need`, the agent that delegates the task; else the one that is to do it. */
   agent: string;
+  need?: Need;
   limits?: BudgetConfig;
   ownership: Ownership;
   run: number;
@@ -90,8 +93,11 @@ export type OpenState = 'pending' | 'queued' | 'running' | 'suspended';
 export type EndState = 'succeeded' | 'skipped' | 'duplicate' | 'dead' | 'manual' | 'dropped' | 'cancelled';
 
 /** One target of one route. */
-export interface Run extends Pick<TargetConfig, 'agent' | 'timeoutMs' | 'whenToolDown'> {
-  /** Set where the agent is a target more than once. See `keyOfRun`. */
+export interface Run extends Pick<TargetConfig, 'timeoutMs' | 'whenToolDown'> {
+  /** Empty while a run with an `offer` has no winner. */
+  agent: string;
+  offer?: Offer;
+  /** Set where the agent is a target more than once, or may change. See `keyOfRun`. */
   key?: string;
   plan: number;
   order: number;
@@ -124,6 +130,22 @@ export interface Run extends Pick<TargetConfig, 'agent' | 'timeoutMs' | 'whenToo
   recoveries?: number;
   output?: JsonText;
   error?: ReachError;
+}
+
+/** What a run has in place of a fixed agent. Its winners share one journal, so none repeats another's write. */
+export interface Offer {
+  need: Need;
+  /** The rounds that have decided on it. */
+  count: number;
+  /** The agent that delegated it, which is no candidate. */
+  from?: string;
+  /** Those who have declined or kept silent in this attempt. */
+  passed?: string[];
+  /** Those who have won and failed it. */
+  failed?: string[];
+  /** The present winner's. `attempts` are those that the run had used before. */
+  award?: { attempts: number; runMs: number; costMicroUsd: number; changes?: ResourceChange[]; ended?: true };
+  earlier?: { agent: string; status: string; attempts: number; error?: ReachError }[];
 }
 
 /** A queue in the ledger, of which only the first `width` runs may go. */
@@ -174,6 +196,13 @@ export function keyOfRun(run: Run): string {
 /** The source of the outside event that this one follows from. Sessions and keys' limits go by it. */
 export function originOf({ event, lineage }: Accepted): string {
   return lineage?.origin ?? event.source;
+}
+
+/** Every agent that has or had one of its runs. */
+export function agentsOfFlow({ runs }: Flow): string[] {
+  return runs.flatMap(({ agent, offer }) =>
+    offer?.earlier ? [...offer.earlier.map((award) => award.agent), agent] : agent,
+  );
 }
 
 export function termsOf({ id, generation, limits, lineage }: Flow): BudgetTerms {

@@ -1,11 +1,12 @@
 import type { RouteConfig } from '#config';
 import type { ReachError, Usage } from '#events';
 import type { JsonText } from '#json';
+import type { Decision, ResourceChange } from '#team';
 import type { Answer, Span, Wait } from './flow.js';
 
 /** How one execution ended. */
 export type Result =
-  | { kind: 'succeeded'; output?: JsonText }
+  | { kind: 'succeeded'; output?: JsonText; changes?: ResourceChange[] }
   /** `manual` sends it to a person whatever the level. */
   | { kind: 'failed'; error: ReachError; manual?: true }
   | { kind: 'suspended'; waits: Wait[] }
@@ -41,11 +42,24 @@ export interface Lease extends Dispatch {
   ask?: true;
 }
 
+export interface Decided {
+  kind: 'decided';
+  run: number;
+  /** Which of the run's offers it answers, from 1. */
+  offer: number;
+  decision: Decision;
+  /** Every candidate has now been asked. */
+  isLast: boolean;
+}
+
 /** Everything that can happen to a flow. Any of them may come late, twice or out of order. */
 export type Input =
   | { kind: 'admit' }
   | Outcome
   | Lease
+  | Decided
+  /** The agent has no host left to start what it has won. */
+  | { kind: 'absent'; agent: string }
   /** Time has passed, or something that it waits for may have happened. */
   | { kind: 'tick' }
   | { kind: 'open'; gate: string }

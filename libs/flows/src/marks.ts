@@ -1,6 +1,7 @@
 import { hasEnded, type EventHead } from '#events';
 import { digest } from '#json';
-import { isOpen, openDebounces, type Flow, type Run } from './flow.js';
+import { isDispatched, isOpen, openDebounces, type Flow, type Run } from './flow.js';
+import { isOffered, kindOf } from './steps/offers.js';
 
 /** Something that holds work while it is closed: `agent:NAME`, `route:ID` or `tool:ID`. */
 export type GateKind = 'agent' | 'route' | 'tool';
@@ -38,6 +39,10 @@ export const MARK = {
   watch: 'watch ',
   ancestor: 'under ',
   debounce: 'debounce ',
+  /** Followed by the kind of task. */
+  offer: 'offer ',
+  /** Followed by the agent, the capability and the run. */
+  award: 'award ',
 } as const;
 
 export function watchMark(by: 'correlationId' | 'bizKey', value: string): string {
@@ -59,6 +64,9 @@ export function marksOf(flow: Flow): Set<string> {
   for (const { key } of openDebounces(flow)) marks.add(MARK.debounce + key);
   for (const run of flow.runs.filter(isOpen)) {
     if (run.hold?.gate) marks.add(MARK.gate + run.hold.gate);
+    if (isOffered(run)) marks.add(MARK.offer + kindOf(flow, run));
+    else if (run.offer && isDispatched(run))
+      marks.add(`${MARK.award}${run.agent} ${run.offer.need.capabilities[0]} ${flow.runs.indexOf(run)}`);
     if (run.host) marks.add(MARK.host + run.host);
     for (const wait of run.waits ?? []) if (wait.kind === 'event') marks.add(watchMark(wait.by, wait.value));
   }

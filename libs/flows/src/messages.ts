@@ -1,5 +1,6 @@
 import { looksLikeId } from '#events';
 import type { JsonText } from '#json';
+import type { Presence } from '#team';
 import type { Accepted, Flow } from './flow.js';
 import type { Dispatch, Input } from './input.js';
 import { eventTopic, TOPICS, type Topic } from './topics.js';
@@ -100,6 +101,8 @@ export interface Beat {
   host: string;
   /** The agents that it takes tasks for. */
   agents: string[];
+  /** Those of its agents that have a profile. */
+  team?: Presence[];
 }
 
 /** What the router sends to one host or gateway. */

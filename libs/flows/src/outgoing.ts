@@ -46,6 +46,9 @@ export function messagesFor(
       return platformEvent(ids.next(), subjectOf(flow), { ...effect, occasion: flow.generation ?? 0 });
     case 'cancelled':
       return [toAll({ kind: 'cancelled', id: flow.id })];
+    case 'decided':
+    case 'award-ended':
+      return [];
   }
 }
 

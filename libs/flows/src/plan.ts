@@ -1,8 +1,8 @@
 import type { RouteConfig, TargetConfig } from '#config';
 import { claimKeyOf, DEFAULT_WINDOW_MS } from '#idempotency';
 import { digest, type JsonText } from '#json';
-import type { Accepted, Flow, Plan, Run } from './flow.js';
-import { keyFor } from './keys.js';
+import type { Accepted, Flow, Offer, Plan, Run } from './flow.js';
+import { keyFor, resourcesFor } from './keys.js';
 
 /** The flow of an event that matched these routes. The first of them decides on duplicates and the budget. */
 export function planFlow(accepted: Accepted, routes: readonly RouteConfig[], nowMs: number, payload = '{}'): Flow {
@@ -29,7 +29,8 @@ export function planFlow(accepted: Accepted, routes: readonly RouteConfig[], now
   if (lineage?.spawn) {
     flow.limits = lineage.spawn.limits;
     flow.plans.push({});
-    addRun(flow, { agent: lineage.spawn.agent }, undefined);
+    const { agent, need } = lineage.spawn;
+    addRun(flow, need ? {} : { agent }, undefined, need && { need, count: 0, from: agent });
     return flow;
   }
   const [first] = routes;
@@ -42,7 +43,7 @@ export function planFlow(accepted: Accepted, routes: readonly RouteConfig[], now
     flow.plans.push(planOf(route));
     const targets =
       route.targets.length > 1 ? route.targets.toSorted((a, b) => orderOf(a) - orderOf(b)) : route.targets;
-    for (const target of targets) addRun(flow, target, route);
+    for (const target of targets) addRun(flow, target, route, offerOf(target, flow, payload));
     if (route.debounce || route.concurrency) addKeys(flow, route, payload);
   }
   return flow;
@@ -63,14 +64,27 @@ function addKeys(
   if (!concurrency) return;
   const shared = keyFor(concurrency, event, payload) ?? '';
   for (const run of runs.filter(({ plan }) => plan === plans.length - 1)) {
-    (run.lanes ??= []).push({ key: digest('concurrency', routeId, run.agent, shared), width: concurrency.limit });
+    (run.lanes ??= []).push({ key: digest('concurrency', routeId, laneNameOf(run), shared), width: concurrency.limit });
   }
 }
 
 const orderOf = (target: TargetConfig): number => target.order ?? 1;
 
-function addRun(flow: Flow, target: TargetConfig, route: RouteConfig | undefined): void {
-  const { agent } = target;
+/** Whoever wins them, the tasks of one capability stand in one line. */
+const laneNameOf = ({ agent, offer }: Run): string => (offer ? `capability:${offer.need.capabilities[0]}` : agent);
+
+function offerOf(
+  { capability, resources, expectedMs }: TargetConfig,
+  flow: Flow,
+  payload: JsonText,
+): Offer | undefined {
+  if (capability === undefined) return undefined;
+  const paths = resources && resourcesFor(resources, flow.event, payload);
+  return { need: { capabilities: [capability], resources: paths, expectedMs }, count: 0 };
+}
+
+function addRun(flow: Flow, target: TargetConfig, route: RouteConfig | undefined, offer: Offer | undefined): void {
+  const { agent = '' } = target;
   const run: Run = {
     agent,
     plan: flow.plans.length - 1,
@@ -83,7 +97,9 @@ function addRun(flow: Flow, target: TargetConfig, route: RouteConfig | undefined
     whenToolDown: target.whenToolDown,
   };
   if (target.mode === 'async') run.async = true;
-  if (flow.runs.some((other) => other.agent === agent)) run.key = `${agent}#${flow.runs.length}`;
-  if (flow.event.orderKey !== undefined) run.lanes = [{ key: digest('order', agent, flow.event.orderKey), width: 1 }];
+  if (offer) run.offer = offer;
+  if (offer || flow.runs.some((other) => other.agent === agent)) run.key = `${laneNameOf(run)}#${flow.runs.length}`;
+  if (flow.event.orderKey !== undefined)
+    run.lanes = [{ key: digest('order', laneNameOf(run), flow.event.orderKey), width: 1 }];
   flow.runs.push(run);
 }

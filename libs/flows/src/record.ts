@@ -1,6 +1,6 @@
 import { timeOfId, type EventRecord, type RunRecord, type TimelineSpan, type WaitingOn } from '#events';
 import { RawJson } from '#json';
-import { isOpen, type Flow, type Run, type Span } from './flow.js';
+import { isOpen, type Flow, type Offer, type Run, type Span } from './flow.js';
 import type { Snapshot } from './messages.js';
 import { errorOf } from './steps/conclude.js';
 import { spanOfWait } from './steps/waits.js';
@@ -32,7 +32,7 @@ export function recordOf({ flow, payload }: Snapshot): EventRecord {
       tokens: flow.tokens ?? 0,
       costUsd: (flow.costMicroUsd ?? 0) / 1e6,
     },
-    runs: flow.runs.map((run) => runRecord(flow, run)),
+    runs: flow.runs.flatMap((run) => (run.offer ? awardRecords(flow, run, run.offer) : runRecord(flow, run))),
     timeline: [accept, ...spans.sort((a, b) => a.startedAt - b.startedAt)].map(shown),
   };
 }
@@ -56,6 +56,15 @@ function runRecord(flow: Flow, run: Run): RunRecord {
     output: run.output === undefined ? undefined : new RawJson(run.output),
     error: run.error,
   };
+}
+
+/** One entry for each award, and one with no agent while nobody has the task. */
+function awardRecords(flow: Flow, run: Run, { need: { capabilities }, award, earlier = [] }: Offer): RunRecord[] {
+  const last = runRecord(flow, run);
+  return [
+    ...earlier.map((ended) => ({ ...ended, routeId: last.routeId, capabilities })),
+    { ...last, capabilities, attempts: award ? last.attempts - award.attempts : 0, resourceChanges: award?.changes },
+  ];
 }
 
 function waitingOn({ hold, state, waits }: Run): WaitingOn | undefined {

@@ -2,15 +2,26 @@ import { budgetExceeded, maxWaitOf } from '#budgets';
 import { hasEnded } from '#events';
 import { isDispatched, isOpen, termsOf, type Flow, type Run } from './flow.js';
 import type { Input } from './input.js';
-import { holdAt } from './marks.js';
+import { gateOf, holdAt } from './marks.js';
 import { conclude } from './steps/conclude.js';
+import { vacate } from './steps/offers.js';
 import { cancel, discard, isDeadLetter, replay } from './steps/operate.js';
-import { applyLease, applyOutcome, endAsDuplicate, giveUp, recoverFrom, refuseIfOversized } from './steps/outcome.js';
+import {
+  applyDecided,
+  applyLease,
+  applyOutcome,
+  endAsDuplicate,
+  giveUp,
+  recoverAwards,
+  recoverFrom,
+  refuseIfOversized,
+} from './steps/outcome.js';
 import { endRun, enter, leaveHold, type Step } from './steps/step.js';
 import { answerWait, expireWaits, launchSpawns } from './steps/waits.js';
 
 export { errorOf, syncTargetsEnded } from './steps/conclude.js';
 export { debounce, type Contender } from './steps/debounce.js';
+export { isOffered, kindOf } from './steps/offers.js';
 export { isDeadLetter } from './steps/operate.js';
 export { currentRun, endAsDuplicate, MAX_RECOVERIES } from './steps/outcome.js';
 export type { Effect, Step } from './steps/step.js';
@@ -34,6 +45,10 @@ export function apply(step: Step, input: Input): void {
       return applyLease(step, input);
     case 'recover':
       return recoverFrom(step, input.host);
+    case 'decided':
+      return applyDecided(step, input);
+    case 'absent':
+      return recoverAwards(step, input.agent);
     case 'open':
       for (const run of flow.runs) if (run.hold?.gate === input.gate) leaveHold(step, run);
       return;
@@ -86,9 +101,12 @@ export function advance(step: Step, surroundings: Surroundings): void {
       run.hold ??= { reason: 'order', target: flow.event.orderKey, since: nowMs };
     } else {
       leaveHold(step, run);
+      // A task that any capable agent can do does not wait for one that is away.
+      if (run.offer && surroundings.closedGate(flow, run) === gateOf('agent', run.agent)) vacate(step, run, 'released');
       const gate = surroundings.closedGate(flow, run);
-      if (gate === undefined) dispatch(step, run, index);
-      else run.hold = holdAt(gate, nowMs);
+      if (gate !== undefined) run.hold = holdAt(gate, nowMs);
+      else if (run.agent) dispatch(step, run, index);
+      else run.hold = { reason: 'bids', target: run.offer!.need.capabilities.join(', '), since: nowMs };
     }
   }
   conclude(step);
@@ -106,9 +124,11 @@ export function delayedUntil({ event, plans }: Flow, { plan }: Run): number {
   return Math.max(event.deliverAt ?? 0, plans[plan]!.debounce?.until ?? 0);
 }
 
-/** Only the ledger's clock says when a delay is over, and only the ledger orders. */
+/** Only the ledger's clock says when a delay is over, and only the ledger orders and awards. */
 export function startsInLedger({ event, plans, runs }: Flow): boolean {
-  return runs.some(({ lanes, plan }) => (lanes ?? event.deliverAt ?? plans[plan]!.debounce) !== undefined);
+  return runs.some(
+    ({ lanes, offer, plan }) => (lanes ?? offer ?? event.deliverAt ?? plans[plan]!.debounce) !== undefined,
+  );
 }
 
 /** The bus can own a flow only while one task holds all of it and nothing waits. */

@@ -241,10 +241,16 @@ export class Execution implements JobOwner {
   }
 
   private takeUp(): void {
-    if (!this.run.lanes) return this.start();
+    if (!this.run.lanes && !this.mayBeAnothers()) return this.start();
     // A repeated task could otherwise run beside or after its successor.
     this.state = 'asking';
     this.lease(performance.now());
+  }
+
+  /** An award is taken back only from an agent that has been absent, which one that has just bid is not. */
+  private mayBeAnothers(): boolean {
+    if (!this.run.offer) return false;
+    return this.deliveries[0]!.redelivered || Date.now() - this.run.since > this.host.platform.settings.leaseMs / 2;
   }
 
   private start(): void {
@@ -264,6 +270,7 @@ export class Execution implements JobOwner {
       payload,
       attempt: attempts + 1,
       previous,
+      need: this.run.offer?.need,
       maxIterations: maxIterationsOf(this.budget),
     };
     this.job = this.agent.runner.start(job, this);

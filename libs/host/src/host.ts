@@ -7,6 +7,7 @@ import { GateWatch, ProxyClient, type Platform } from '#platform';
 import { Roster } from '#roster';
 import { Loop, poll } from '#support';
 import { AgentQueue } from './agent-queue.js';
+import { Bidder } from './bidder.js';
 import { Execution, nameOfDispatch } from './execution.js';
 import type { JobOwner, Runner } from './runner.js';
 
@@ -37,6 +38,7 @@ export class Host {
   private readonly byTopic = new Map<string, [Agent, Priority]>();
   private readonly executions = new Roster<string, Execution>();
   private readonly reports = new Set<Promise<unknown>>();
+  private readonly bidder: Bidder;
   private readonly runners: Runner[];
   private readonly watchedTools = new Set<string>();
   private sweeper: NodeJS.Timeout | undefined;
@@ -46,8 +48,11 @@ export class Host {
   private readonly beats = new Loop('send a heartbeat', async () => {
     const { bus, inbox, settings } = this.platform;
     if (!bus.available || !inbox.subscription.ready) return SWEEP_MS;
-    const agents = this.present && !this.draining ? [...this.agents.keys()] : [];
-    this.platform.hint(toBeats({ host: this.address, agents }));
+    const agents = this.takesWork ? [...this.agents.keys()] : [];
+    const team = this.bidder.presences(
+      (agent) => [...this.executions.values()].filter((one) => one.agent === agent && !one.run.offer).length,
+    );
+    this.platform.hint(toBeats({ host: this.address, agents, team }));
     return settings.leaseMs / BEATS_PER_LEASE;
   });
 
@@ -72,12 +77,17 @@ export class Host {
     this.runners = [...new Set(hosted.map(({ runner }) => runner))];
     this.gates = new GateWatch(platform.hot, () => [...this.watchedTools]);
     this.proxy = new ProxyClient(platform, (notice) => this.notice(notice));
+    this.bidder = new Bidder(this);
     platform.inbox.onSignal((signal) => signal.kind === 'cancelled' && this.cancel(signal.id));
     this.beats.start();
   }
 
   get address(): string {
     return this.proxy.address;
+  }
+
+  get takesWork(): boolean {
+    return this.present && !this.draining;
   }
 
   get topics(): Topic[] {
@@ -114,6 +124,13 @@ export class Host {
     for (let next; !this.draining && isWanted(agent) && (next = agent.queue.next());) {
       if (!this.start(agent, ...next)) agent.queue.free(next[1]);
     }
+  }
+
+  /** Call it when a job starts, so that one which blocks its thread is noticed. */
+  watch(): void {
+    if (this.sweeper) return;
+    this.sweptAt = performance.now();
+    this.sweeper = setInterval(() => this.sweep(), SWEEP_MS);
   }
 
   /** Called once by each execution. Its slot is free at once; the host outlives `reported`. */
@@ -170,10 +187,7 @@ export class Host {
     const execution = new Execution(this, agent, task, delivery, name);
     this.executions.set(name, execution);
     agent.coming?.add(execution);
-    if (!this.sweeper) {
-      this.sweptAt = performance.now();
-      this.sweeper = setInterval(() => this.sweep(), SWEEP_MS);
-    }
+    this.watch();
     execution.begin();
     return true;
   }
@@ -184,7 +198,7 @@ export class Host {
     const watching = this.runners.filter((runner) => runner.watch?.(nowMs - this.sweptAt)).length > 0;
     this.sweptAt = nowMs;
     for (const execution of this.executions.values()) execution.check(nowMs);
-    if (this.executions.size === 0 && !watching) this.sweeper = void clearInterval(this.sweeper);
+    if (this.executions.size + this.bidder.open === 0 && !watching) this.sweeper = void clearInterval(this.sweeper);
   }
 
   private notice(notice: Notice): void {

@@ -1,4 +1,5 @@
 import {
+  agentsOf,
   checkProject,
   ConfigError,
   didYouMean,
@@ -64,9 +65,7 @@ export async function loadAgents(
 }
 
 function withOthersRemote(project: Project, hosted: readonly string[]): Project {
-  const others = project.routes
-    .flatMap(({ targets }) => targets.map(({ agent }) => agent))
-    .filter((agent) => !hosted.includes(agent));
+  const others = agentsOf(project.routes).filter((agent) => !hosted.includes(agent));
   const agents = Object.assign(Object.create(null) as Project['settings']['agents'], project.settings.agents);
   for (const name of others) agents[name] = { ...agents[name], remote: true };
   return { ...project, settings: { ...project.settings, agents } };

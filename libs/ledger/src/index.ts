@@ -28,3 +28,4 @@ export { NOW_MS, rowsOf } from './sql.js';
 export { MIGRATIONS } from './migrations/index.js';
 export * from './web/index.js';
 export { HistoryPage } from './history-page.js';
+export * from './team/index.js';

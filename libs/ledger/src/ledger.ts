@@ -5,6 +5,7 @@ import { IdMaker } from '#events';
 import { Signer, type Outgoing } from '#flows';
 import type { Database, Sql } from '#state';
 import { log, messageOf, UnavailableError, untilAvailable } from '#support';
+import { CardSigner } from '#team';
 import { createDays, MissingDaysError } from './history.js';
 import { addToOutbox, clearOutbox } from './outbox.js';
 
@@ -12,6 +13,7 @@ import { addToOutbox, clearOutbox } from './outbox.js';
 export interface Keys {
   signer: Signer;
   ids: IdMaker;
+  cards: CardSigner;
 }
 
 export class Ledger {
@@ -28,7 +30,8 @@ export class Ledger {
     const secret = signingKey ?? untilAvailable('read the signing key', () => storedSigningKey(db), closing);
     this.keysLoaded = Promise.resolve(secret).then((key) => {
       const signer = new Signer(key);
-      return (this.loaded = { signer, ids: new IdMaker(crc32(signer.sign('ids', ''))) });
+      const cards = new CardSigner(Buffer.from(signer.sign('cards', ''), 'base64url'));
+      return (this.loaded = { signer, cards, ids: new IdMaker(crc32(signer.sign('ids', ''))) });
     });
     this.keysLoaded.catch(() => undefined);
   }

@@ -1,5 +1,5 @@
 import { parseJson, stringifyJson } from '#json';
-import type { CallOptions, Log, RunContext, Session, ToolResult } from '#sdk';
+import type { CallOptions, Card, Directory, Log, RunContext, Session, ToolResult } from '#sdk';
 import type { Invocation } from './invocation.js';
 import type { Answer, Ask } from './protocol.js';
 
@@ -69,6 +69,16 @@ class Context implements RunContext {
   spawn: RunContext['spawn'] = async (agent, payload = {}, { budget } = {}) =>
     this.#ask({ op: 'spawn', agent: String(agent), payload: stringifyJson(payload), budget: optionalJson(budget) });
 
+  delegate: RunContext['delegate'] = async (task) => {
+    const { payload = {}, budget, ...need } = task ?? {};
+    return this.#ask({
+      op: 'delegate',
+      need: stringifyJson(need),
+      payload: stringifyJson(payload),
+      budget: optionalJson(budget),
+    });
+  };
+
   waitForEvent: RunContext['waitForEvent'] = async (match, { timeoutMs } = {}) =>
     this.#ask({
       op: 'wait',
@@ -91,6 +101,20 @@ class Context implements RunContext {
     const set = async (name: string, value?: unknown): Promise<void> =>
       this.#ask({ op: 'session-set', name: String(name), value: optionalJson(value) });
     return { get: (name) => this.#ask({ op: 'session-get', name: String(name) }), set, delete: (name) => set(name) };
+  }
+
+  get directory(): Directory {
+    const find: Directory['find'] = async (query = {}) =>
+      this.#ask<Card[]>({ op: 'directory', value: stringifyJson(query) });
+    return {
+      find,
+      card: async (agent) => (await find({ agent: String(agent) }))[0],
+      rate: async (taskId, score) => void (await this.#ask({ op: 'rate', value: stringifyJson({ taskId, score }) })),
+    };
+  }
+
+  get task(): RunContext['task'] {
+    return this.#invocation.job.need;
   }
 
   get previous(): Record<string, unknown> {

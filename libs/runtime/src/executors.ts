@@ -15,10 +15,11 @@ export function executorsIn(exported: unknown): AgentExecutor[] {
 function problemOf(executor: Partial<AgentExecutor> | undefined): string | undefined {
   if (typeof executor !== 'object' || executor === null)
     return 'is missing: export one by default, as an object, a class or a list';
-  const { name, handle, concurrency } = executor;
+  const { name, handle, bid, concurrency } = executor;
   if (typeof name !== 'string' || name === '')
     return 'has no name: export one by default, with a name and a handle method';
   if (typeof handle !== 'function') return `"${name}" has no handle method`;
+  if (bid !== undefined && typeof bid !== 'function') return `"${name}" has a bid that is not a method`;
   if (concurrency !== undefined && !(Number.isInteger(concurrency) && concurrency > 0))
     return `"${name}" needs a concurrency of 1 or more`;
   const notList = (['tools', 'supportedEventTypes'] as const).find(
@@ -29,6 +30,9 @@ function problemOf(executor: Partial<AgentExecutor> | undefined): string | undef
   return notList && `"${name}" needs a list of strings for ${notList}`;
 }
 
-export function infoOf({ name, supportedEventTypes, tools, concurrency }: AgentExecutor, file: string): ExecutorInfo {
-  return { name, file, supportedEventTypes, tools, concurrency };
+export function infoOf(
+  { name, supportedEventTypes, tools, concurrency, profile, bid }: AgentExecutor,
+  file: string,
+): ExecutorInfo {
+  return { name, file, supportedEventTypes, tools, concurrency, profile, hasBidHook: bid && true };
 }

@@ -1,6 +1,6 @@
 import type { ReachError, ReachEvent } from '#events';
 import { parseJson, stringifyJson } from '#json';
-import type { AgentExecutor, ExecutionResult, RunContext } from '#sdk';
+import type { AgentExecutor, BidContext, ExecutionResult, RunContext } from '#sdk';
 import { contextFor } from './context.js';
 import { current, type Current } from './current.js';
 import type { Answer, Ask, Ending, Job, ToHost } from './protocol.js';
@@ -60,7 +60,9 @@ export class Invocation {
         if (!executor) throw new Error(`The executor files no longer define "${this.job.agent}".`);
         const event = this.job.event as ReachEvent;
         event.payload = parseJson(this.job.payload) as ReachEvent['payload'];
-        this.end(endingOf(await executor.handle(event, this.ctx)));
+        if (this.job.isBid)
+          this.end(endingOf({ success: true, output: await executor.bid?.(event, this.ctx as BidContext) }));
+        else this.end(endingOf(await executor.handle(event, this.ctx)));
       } catch (error) {
         this.fail(error);
       }
@@ -172,7 +174,7 @@ function endingOf(result: ExecutionResult | undefined): Ending {
   });
   if (typeof result?.success !== 'boolean')
     return invalid('handle() must return an object with success: true or false.');
-  const { success, output, error, retryable } = result;
+  const { success, output, error, retryable, resourceChanges } = result;
   try {
     const { code, message } = (error ?? {}) as Partial<ReachError>;
     const isReachError = typeof code === 'string' && typeof message === 'string' && !(error instanceof Error);
@@ -186,6 +188,7 @@ function endingOf(result: ExecutionResult | undefined): Ending {
           : isReachError
             ? (JSON.parse(stringifyJson(error)) as ReachError)
             : String(message ?? error),
+      changes: resourceChanges == null ? undefined : JSON.parse(stringifyJson(resourceChanges)),
       retryable: typeof retryable === 'boolean' ? retryable : undefined,
     };
   } catch (cause) {

@@ -1,5 +1,6 @@
 import type { EventHead, ReachError } from '#events';
 import type { JsonText } from '#json';
+import type { Need } from '#team';
 
 // What passes between an executor and its host. The host keeps every rule, so that this side can stay thin enough
 // to write again in any language. Values travel as JSON text.
@@ -11,6 +12,10 @@ export interface Job {
   attempt: number;
   previous: [agent: string, output: JsonText | undefined][];
   maxIterations: number;
+  /** Set for a task that is, or was, on offer. */
+  need?: Need;
+  /** It is for the `bid` hook, whose answer is the output. */
+  isBid?: true;
 }
 
 /** `scope` is the key of the step within which it is asked. */
@@ -23,6 +28,8 @@ export type Ask = { scope?: string } & (
   | { op: 'step-failed'; key: string; message: string }
   | { op: 'emit'; event: JsonText }
   | { op: 'spawn'; agent: string; payload: JsonText; budget?: JsonText }
+  | { op: 'delegate'; need: JsonText; payload: JsonText; budget?: JsonText }
+  | { op: 'directory' | 'rate'; value: JsonText }
   | { op: 'wait'; match: JsonText; timeoutMs?: number }
   | { op: 'sleep'; ms: number }
   | { op: 'iterate' }
@@ -42,7 +49,14 @@ export interface Answer {
 }
 
 export type Ending =
-  | { kind: 'returned'; success: boolean; output?: JsonText; error?: string | ReachError; retryable?: boolean }
+  | {
+      kind: 'returned';
+      success: boolean;
+      output?: JsonText;
+      error?: string | ReachError;
+      retryable?: boolean;
+      changes?: unknown;
+    }
   | { kind: 'failed'; error: ReachError };
 
 export type ToExecutor =

@@ -4,7 +4,7 @@ import type { Answer, Ask, Job } from './protocol.js';
 
 // Over HTTP, values travel as JSON values rather than as JSON text. Both ends read them with `parseVerbatim`.
 
-const VALUE_FIELDS = ['args', 'value', 'event', 'payload', 'budget', 'match', 'chunk'];
+const VALUE_FIELDS = ['args', 'value', 'event', 'payload', 'budget', 'match', 'chunk', 'need'];
 
 export const MAX_TASKS_PER_LEASE_REQUEST = 1000;
 export const MAX_BATCH_ITEMS = 1000;
@@ -18,6 +18,7 @@ export interface WireTask {
   attempt: number;
   previous: JsonObject;
   maxIterations: number;
+  need?: Job['need'];
 }
 
 export interface WireAnswer extends Omit<Answer, 'value'> {
@@ -48,7 +49,7 @@ export function fromWire<Message extends Ask | Answer>(fields: object): Message 
 }
 
 export function taskOf(job: Job, lease: string, leaseMs: number): WireTask {
-  const { event, payload, attempt, maxIterations } = job;
+  const { event, payload, attempt, maxIterations, need } = job;
   const previous = job.previous.map(([agent, output]) => [agent, output && new RawJson(output)]);
   return {
     lease,
@@ -57,11 +58,12 @@ export function taskOf(job: Job, lease: string, leaseMs: number): WireTask {
     attempt,
     previous: Object.fromEntries(previous) as JsonObject,
     maxIterations,
+    need,
   };
 }
 
 export function jobOf(
-  { event: { payload, ...event }, attempt, previous, maxIterations }: WireTask,
+  { event: { payload, ...event }, attempt, previous, maxIterations, need }: WireTask,
   agent: string,
 ): Job {
   return {
@@ -71,5 +73,6 @@ export function jobOf(
     attempt,
     previous: Object.entries(previous).map(([name, output]) => [name, stringifyJson(output)]),
     maxIterations,
+    need,
   };
 }

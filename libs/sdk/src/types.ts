@@ -1,4 +1,7 @@
 import type { Priority, ReachError, ReachEvent } from '#events';
+import type { Card, DirectoryQuery, Need, Profile, ResourceChange } from '#team';
+
+export type { Card, DirectoryQuery, Profile, ResourceChange, TrackRecord } from '#team';
 
 export interface AgentExecutor {
   name: string;
@@ -7,7 +10,39 @@ export interface AgentExecutor {
   tools?: readonly string[];
   /** Runs at once on each host; default 100. */
   concurrency?: number;
+  /** Lists it in the directory, and makes it a candidate for the tasks that need its capabilities. */
+  profile?: Profile;
+  /** Accepts or declines a task that is on offer. Without it, the agent accepts them all. */
+  bid?(event: ReachEvent, ctx: BidContext): BidAnswer | Promise<BidAnswer>;
   handle(event: ReachEvent, ctx: RunContext): Promise<ExecutionResult>;
+}
+
+export type BidAnswer = boolean | { accept: boolean; reason?: string };
+
+/** A bid can look things up, and change nothing. */
+export interface BidContext extends Pick<RunContext, 'attempt' | 'signal'> {
+  readonly task: Need;
+  readonly directory: Omit<Directory, 'rate'>;
+}
+
+export interface Directory {
+  /** The cards that match every field given, by name. */
+  find(query?: DirectoryQuery): Promise<Card[]>;
+  card(agent: string): Promise<Card | undefined>;
+  /** Rates, from 0 to 1, the peer that did a task which this run delegated. The first rating of a task stands. */
+  rate(taskId: string, score: number): Promise<void>;
+}
+
+export interface DelegatedTask extends Need {
+  payload?: Record<string, unknown>;
+  budget?: SubAgentBudget;
+}
+
+/** `agent` is the last winner, and empty if there was none. */
+export interface DelegatedResult<T = unknown> extends SubAgentResult<T> {
+  /** Unset if the task was refused before it was offered. */
+  taskId?: string;
+  resourceChanges?: ResourceChange[];
 }
 
 export interface ExecutionResult {
@@ -16,6 +51,8 @@ export interface ExecutionResult {
   error?: string | ReachError;
   /** Unset, it follows the last tool error; without one, a failure is retried. */
   retryable?: boolean;
+  /** What a task that was won by negotiation has done to resources. Kept on success. */
+  resourceChanges?: ResourceChange[];
   agent?: string;
   executionTimeMs?: number;
 }
@@ -126,6 +163,11 @@ export interface RunContext {
     payload?: Record<string, unknown>,
     options?: { budget?: SubAgentBudget },
   ): Promise<SubAgentResult<T>>;
+  /** As `spawn`, but the task goes to whichever other agent wins it. */
+  delegate<T = unknown>(task: DelegatedTask): Promise<DelegatedResult<T>>;
+  readonly directory: Directory;
+  /** What the task needs, if this agent won it by negotiation. */
+  readonly task: Need | undefined;
   /** Null once `timeoutMs` have passed. */
   waitForEvent(match: EventMatch, options?: { timeoutMs?: number }): Promise<ReachEvent | null>;
   sleep(ms: number): Promise<void>;

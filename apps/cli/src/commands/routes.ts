@@ -27,7 +27,8 @@ export async function list(options: ApiOptions): Promise<void> {
     table(body.routes, {
       ROUTE: ({ routeId }) => routeId,
       PRIORITY: ({ priority }) => priority ?? 0,
-      AGENTS: ({ targets }) => targets.map(({ agent }) => agent).join(', ') || undefined,
+      AGENTS: ({ targets }) =>
+        targets.map(({ agent, capability }) => agent ?? `capability:${capability}`).join(', ') || undefined,
       MATCHES: ({ matchWhen }) => brief(matchWhen),
     }),
   );

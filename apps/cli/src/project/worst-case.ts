@@ -1,5 +1,12 @@
 import { backoffMs, DEFAULT_DEADLINE_MS, maxAttemptsOf } from '#budgets';
-import { declaredTool, type ExecutorInfo, type RouteConfig, type TargetConfig, type ToolConfig } from '#config';
+import {
+  declaredTool,
+  nameOfTarget,
+  type ExecutorInfo,
+  type RouteConfig,
+  type TargetConfig,
+  type ToolConfig,
+} from '#config';
 
 export interface TargetCase {
   agent: string;
@@ -59,7 +66,7 @@ export function worstCaseOf(
   return {
     routeId: route.routeId,
     targets: route.targets.map((target) => ({
-      agent: target.agent,
+      agent: nameOfTarget(target),
       attemptMs: attemptMsOf(target),
       attempts,
       slowestTool: slowestTool(executors.find(({ name }) => name === target.agent)?.tools ?? [], tools),

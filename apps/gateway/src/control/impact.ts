@@ -1,4 +1,4 @@
-import type { RouteConfig } from '#config';
+import { nameOfTarget, type RouteConfig } from '#config';
 import type { Snapshot } from '#flows';
 import { canonicalJson, parseVerbatim } from '#json';
 import { RouteIndex } from '#match';
@@ -37,7 +37,7 @@ export class Impact {
       const routes = index.match(flow.event, () => (parsed ??= parseVerbatim(payload)));
       return {
         routeIds: routes.map(({ routeId }) => routeId),
-        agents: routes.flatMap(({ targets }) => targets.map(({ agent }) => agent)),
+        agents: routes.flatMap(({ targets }) => targets.map(nameOfTarget)),
       };
     }) as [Destination, Destination];
     const [from, to] = [canonicalJson(before), canonicalJson(after)];

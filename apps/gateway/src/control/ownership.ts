@@ -1,4 +1,4 @@
-import { agentsOf, diffRoutes, type RouteConfig } from '#config';
+import { diffRoutes, nameOfTarget, type RouteConfig } from '#config';
 import { inTrialOrder, mayOverlap, shadows } from '#match';
 import { isAllowed, LIMITS, requireAllowed, type Principal } from '../http/principal.js';
 import { Problem } from '../http/problem.js';
@@ -28,12 +28,12 @@ export function requireOwnChange(
   const isOwn = (route: RouteConfig): boolean =>
     isAllowed(caller, 'routes', route.routeId) &&
     isWithinSources(route) &&
-    agentsOf([route]).every((agent) => isAllowed(caller, 'agents', agent));
+    route.targets.map(nameOfTarget).every((agent) => isAllowed(caller, 'agents', agent));
 
   for (const change of diffRoutes(before, after).routes) {
     requireAllowed(caller, 'routes', change.routeId);
     for (const route of [change.before ?? [], change.after ?? []].flat()) {
-      for (const agent of agentsOf([route])) requireAllowed(caller, 'agents', agent);
+      for (const agent of route.targets.map(nameOfTarget)) requireAllowed(caller, 'agents', agent);
       if (!isWithinSources(route))
         throw forbidden(`Route "${route.routeId}" must match only this key's sources: ${caller.sources!.join(', ')}.`);
     }

@@ -51,11 +51,19 @@ export const SCHEMAS = {
       waitingOn: object({ reason: TEXT, target: TEXT, since: WHOLE, until: WHOLE }, ['reason', 'since']),
       used: object({ runMs: WHOLE, toolCalls: WHOLE, tokens: WHOLE, costUsd: { type: 'number' } }),
       runs: array(
-        object({ agent: TEXT, routeId: TEXT, status: TEXT, attempts: WHOLE, output: {}, error: ERROR }, [
-          'agent',
-          'status',
-          'attempts',
-        ]),
+        object(
+          {
+            agent: TEXT,
+            routeId: TEXT,
+            status: TEXT,
+            attempts: WHOLE,
+            output: {},
+            error: ERROR,
+            capabilities: array(TEXT),
+            resourceChanges: array(object({ resource: TEXT, change: TEXT })),
+          },
+          ['agent', 'status', 'attempts'],
+        ),
       ),
       timeline: array(
         object(

@@ -28,6 +28,8 @@ export interface LeaseRequest {
 const DEFAULTS: Record<string, object> = {
   call: { args: {} },
   spawn: { payload: {} },
+  delegate: { payload: {} },
+  directory: { value: {} },
   definitions: { format: 'openai' },
 };
 /** Elsewhere, null is how most languages leave a field out. */
@@ -65,6 +67,7 @@ export function readCommand(action: unknown, body: unknown, batched: boolean): C
         output: fields.output === undefined ? undefined : stringifyJson(fields.output),
         error: fields.error as ReachError | string | undefined,
         retryable: fields.retryable as boolean | undefined,
+        changes: fields.resourceChanges === undefined ? undefined : JSON.parse(stringifyJson(fields.resourceChanges)),
       };
       return sized({ action, seq: fields.seq as number | undefined, ending });
     }

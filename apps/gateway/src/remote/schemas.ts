@@ -31,6 +31,9 @@ const OPS: Record<string, Fields> = {
   'step-failed': [{ key: NAME, message: TEXT }],
   emit: [{ event: ANY }],
   spawn: [{ agent: NAME }, { payload: ANY, budget: { type: 'object' } }],
+  delegate: [{ need: { type: 'object' } }, { payload: ANY, budget: { type: 'object' } }],
+  directory: [{}, { value: { type: 'object' } }],
+  rate: [{ value: { type: 'object' } }],
   wait: [{ match: ANY }, { timeoutMs: NUMBER }],
   sleep: [{ ms: NUMBER }],
   iterate: [{}],
@@ -66,7 +69,10 @@ export const LEASE_REQUEST = exactly(
 
 export const BODIES = {
   heartbeat: exactly({}, { waitMs: whole(0, 2 ** 31) }),
-  report: exactly({ success: BOOLEAN }, { output: ANY, error: ERROR, retryable: BOOLEAN, seq: SEQ }),
+  report: exactly(
+    { success: BOOLEAN },
+    { output: ANY, error: ERROR, retryable: BOOLEAN, resourceChanges: array(ANY), seq: SEQ },
+  ),
   release: exactly({}),
 };
 
@@ -88,6 +94,7 @@ export const TASKS = object(
           attempt: WHOLE,
           previous: object({}),
           maxIterations: WHOLE,
+          need: object({ capabilities: NAMES, resources: NAMES, expectedMs: WHOLE }, ['capabilities']),
         },
         ['lease', 'leaseMs', 'event', 'attempt', 'previous'],
       ),

@@ -12,6 +12,7 @@ import {
   type Mark,
   type ParkedFlow,
 } from '#ledger';
+import { saveAwards } from './awards.js';
 import type { Entry } from './entry.js';
 import type { TransactionContext } from './transaction.js';
 
@@ -21,6 +22,8 @@ export interface Saved {
   ended: Flow[];
   /** A run has begun to wait for an event. */
   watches: boolean;
+  /** A task has come on offer, or an agent has room for one more. */
+  offers: boolean;
   /** Flows that ended or began to wait. */
   halted: Snapshot[];
   wakeInMs: number;
@@ -85,10 +88,14 @@ export async function save(context: TransactionContext, entries: readonly Entry[
     idsOf(ended.filter(({ flow }) => flow.timeline.some(({ status }) => status === 'unconfirmed'))),
     false,
   );
+  await saveAwards(context, entries, nowMs);
   return {
     arrived: entries.filter(({ brought }) => brought),
     ended: ended.map(({ flow }) => flow),
     watches: addedMarks.some(({ mark }) => mark.startsWith(MARK.watch)),
+    offers:
+      addedMarks.some(({ mark }) => mark.startsWith(MARK.offer)) ||
+      removedMarks.some(({ mark }) => mark.startsWith(MARK.award)),
     halted: [
       ...ended,
       ...entries.filter(({ flow, before }) => flow.status === 'waiting' && before?.status !== 'waiting'),

@@ -16,6 +16,8 @@ import { Transaction } from './transaction.js';
 export class Transitions {
   /** Told when a flow will next need a look. */
   onWake: (inMs: number) => void = () => undefined;
+  /** Told when a round may be worth holding. */
+  onOffers: () => void = () => undefined;
   private readonly inputs = new Batcher<[Addressed, Delivery]>((batch) => this.consume(batch), { maxItems: 500 });
 
   constructor(
@@ -34,13 +36,14 @@ export class Transitions {
   async run(choose: (sql: Sql) => Addressed[] | Promise<Addressed[]>): Promise<void> {
     const { settings, hot } = this.platform;
     const { gates, ledger } = this;
-    const { arrived, ended, watches, halted, wakeInMs } = await ledger.transact(async (sql, messages) =>
+    const { arrived, ended, watches, offers, halted, wakeInMs } = await ledger.transact(async (sql, messages) =>
       new Transaction({ sql, messages, settings, gates, keys: ledger.keys }).run(await choose(sql)),
     );
     ended.forEach(logEnding);
     for (const { status } of ended) this.platform.counts.ended[status]++;
     this.followers.tell(() => halted);
     if (watches) this.watched.any = true;
+    if (offers) this.onOffers();
     forgetLive(
       hot,
       arrived.map(({ flow }) => flow.id),

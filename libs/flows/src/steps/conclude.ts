@@ -48,7 +48,9 @@ function statusOf({ runs, plans, error, duplicateOf }: Flow): Status {
 function answerParent({ flow, effects }: Step, spawn: Spawn, run: Run): void {
   const success = flow.status === 'succeeded';
   const error = success ? undefined : (run.error ?? permanent('CANCELLED', `The sub-agent ended as ${flow.status}.`));
-  const value = stringifyJson({ success, agent: run.agent, output: run.output && new RawJson(run.output), error });
+  const delegated = run.offer && { taskId: flow.id, resourceChanges: run.offer.award?.changes ?? [] };
+  const output = run.output && new RawJson(run.output);
+  const value = stringifyJson({ success, agent: run.agent, output, error, ...delegated });
   const answer = { key: '', value, from: flow.id, failed: isDeadLetter(flow) || undefined };
   const { runMs, duplicateOf } = flow;
   const id = flow.lineage!.ancestors.at(-1)!;

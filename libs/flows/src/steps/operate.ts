@@ -2,6 +2,7 @@ import { hasEnded } from '#events';
 import { isOpen, type Flow, type Run } from '../flow.js';
 import type { Input } from '../input.js';
 import { planFlow, planOf } from '../plan.js';
+import { vacate } from './offers.js';
 import { abortExecution, addNote, endRun, enter, type Step } from './step.js';
 
 export function isDeadLetter({ status }: Pick<Flow, 'status'>): boolean {
@@ -56,6 +57,7 @@ export function replay(step: Step, { routes, accept, payload }: Extract<Input, {
 }
 
 function reopen(step: Step, run: Run): void {
+  vacate(step, run, hasFailed(run) ? 'failed' : 'released', run.error);
   enter(step, run, 'pending');
   run.attempts = 0;
   run.error = run.attemptMs = run.waitedMs = run.iterations = run.recoveries = undefined;
@@ -72,7 +74,10 @@ function refreshPlans(flow: Flow, routes: NonNullable<Extract<Input, { kind: 're
     flow.plans[index] = planOf(route);
     if (index === 0) flow.limits = route.budget;
     for (const run of flow.runs.filter(({ plan }) => plan === index)) {
-      run.timeoutMs = route.targets.find(({ agent }) => agent === run.agent)?.timeoutMs ?? route.timeoutMs;
+      const target = route.targets.find(({ agent, capability }) =>
+        run.offer ? capability === run.offer.need.capabilities[0] : agent === run.agent,
+      );
+      run.timeoutMs = target?.timeoutMs ?? route.timeoutMs;
     }
   });
 }

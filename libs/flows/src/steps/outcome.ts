@@ -1,8 +1,9 @@
 import { backoffMs, deadlineOf, exhaustedState, JITTER, maxAttemptsOf } from '#budgets';
 import { permanent, type ReachError } from '#events';
 import { isDispatched, isOpen, termsOf, type Flow, type Run } from '../flow.js';
-import type { Dispatch, Lease, Outcome } from '../input.js';
+import type { Decided, Dispatch, Lease, Outcome } from '../input.js';
 import { holdAt } from '../marks.js';
+import { applyDecision, decidedRun, vacate } from './offers.js';
 import { abortExecution, addSpan, endRun, enter, type Step } from './step.js';
 import { suspend } from './waits.js';
 
@@ -41,6 +42,7 @@ export function applyOutcome(step: Step, outcome: Outcome): void {
     case 'succeeded':
       run.attempts++;
       run.output = result.output;
+      if (run.offer?.award) run.offer.award.changes = result.changes;
       endRun(step, run, 'succeeded');
       return refuseIfOversized(step, run);
     case 'failed':
@@ -49,7 +51,8 @@ export function applyOutcome(step: Step, outcome: Outcome): void {
       return suspend(step, run, result.waits);
     case 'held':
       enter(step, run, 'pending');
-      run.hold = holdAt(result.gate, step.nowMs);
+      if (run.offer) vacate(step, run, 'released');
+      else run.hold = holdAt(result.gate, step.nowMs);
       return;
     case 'released':
       return result.suspect ? recover(step, run) : enter(step, run, 'pending');
@@ -68,11 +71,27 @@ export function recoverFrom(step: Step, host: string): void {
   }
 }
 
+export function recoverAwards(step: Step, agent: string): void {
+  for (const run of step.flow.runs) if (run.offer && run.agent === agent && run.state === 'queued') recover(step, run);
+}
+
+export function applyDecided(step: Step, decided: Decided): void {
+  const run = decidedRun(step.flow, decided);
+  const error = run && applyDecision(step, run, decided);
+  if (error) fail(step, run, error, undefined);
+}
+
 /** The agent did not fail, so no attempt is spent. The next dispatch's epoch fences out a host that wakes late. */
 function recover(step: Step, run: Run): void {
   run.recoveries = (run.recoveries ?? 0) + 1;
-  if (run.recoveries <= MAX_RECOVERIES) return enter(step, run, 'pending');
-  giveUp(step, run, permanent('HOST_LOST', `Its host or thread was lost ${run.recoveries} times while it ran.`));
+  if (run.recoveries > MAX_RECOVERIES)
+    return giveUp(
+      step,
+      run,
+      permanent('HOST_LOST', `Its host or thread was lost ${run.recoveries} times while it ran.`),
+    );
+  enter(step, run, 'pending');
+  vacate(step, run, 'lost');
 }
 
 export function giveUp(step: Step, run: Run, error: ReachError): void {
@@ -108,10 +127,11 @@ function fail(step: Step, run: Run, error: ReachError, manual: boolean | undefin
   const hasTime = (flow.runMs ?? 0) < deadlineOf(termsOf(flow));
   if (!error.retryable || !hasTime || run.attempts >= maxAttemptsOf(plan)) return giveUp(step, run, error);
   enter(step, run, 'pending');
+  vacate(step, run, 'failed', error);
   run.error = error;
   const askedMs = Math.min((error.retryAfterMs ?? 0) * (1 + (JITTER / 2) * random), step.maxRetryAfterMs);
   const delayMs = Math.ceil(Math.max(backoffMs(plan, run.attempts, random), askedMs));
-  if (delayMs > 0) run.hold = { reason: 'retry', target: run.agent, since: nowMs, until: nowMs + delayMs };
+  if (delayMs > 0) run.hold = { reason: 'retry', target: run.agent || undefined, since: nowMs, until: nowMs + delayMs };
 }
 
 function leaveQueue(flow: Flow, { agent, since }: Run, startedAt: number): void {
@@ -137,6 +157,10 @@ function book(flow: Flow, run: Run, outcome: Outcome): void {
   if (runMs > 0) {
     flow.runMs = Math.max(flow.runMs ?? 0, (run.baseMs ?? 0) + runMs);
     if (result.kind === 'suspended') run.attemptMs = (run.attemptMs ?? 0) + runMs;
+  }
+  if (run.offer?.award) {
+    run.offer.award.runMs += runMs;
+    run.offer.award.costMicroUsd += outcome.costMicroUsd ?? 0;
   }
   if (outcome.toolCalls) flow.toolCalls = (flow.toolCalls ?? 0) + outcome.toolCalls;
   if (outcome.tokens) flow.tokens = (flow.tokens ?? 0) + outcome.tokens;

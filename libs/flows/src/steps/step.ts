@@ -1,5 +1,6 @@
 import type { ReachError } from '#events';
-import type { EndState, Flow, Run, Span } from '../flow.js';
+import type { Decision } from '#team';
+import type { EndState, Flow, Offer, Run, Span } from '../flow.js';
 import type { Dispatch, Input } from '../input.js';
 
 /** What the caller must do once the new state is safe. Effects may be carried out more than once. */
@@ -10,7 +11,17 @@ export type Effect =
   | { kind: 'launch'; message: string }
   | { kind: 'tell'; id: string; input: Input }
   | { kind: 'raise'; eventType: string; payload: Record<string, unknown> }
-  | { kind: 'cancelled' };
+  | { kind: 'cancelled' }
+  // These two send nothing: they are stored with the flow, in its transaction.
+  | { kind: 'decided'; run: number; offer: number; decision: Decision }
+  | ({
+      kind: 'award-ended';
+      run: number;
+      offer: number;
+      agent: string;
+      status: string;
+      error?: ReachError;
+    } & NonNullable<Offer['award']>);
 
 /** One transition in the making. It changes `flow` in place, since each caller has just decoded its own copy. */
 export interface Step {
@@ -46,7 +57,7 @@ export function leaveHold({ flow, nowMs }: Step, run: Run): void {
   run.hold = undefined;
   if (hold.reason !== 'delay') run.waitedMs = (run.waitedMs ?? 0) + nowMs - hold.since;
   const name = hold.target ? `${hold.reason} ${hold.target}` : hold.reason;
-  addSpan(flow, { kind: 'wait', name, agent: run.agent, startedAt: hold.since, endedAt: nowMs });
+  addSpan(flow, { kind: 'wait', name, agent: run.agent || undefined, startedAt: hold.since, endedAt: nowMs });
 }
 
 export function enter(step: Step, run: Run, state: Run['state']): void {
@@ -74,7 +85,24 @@ export function abortExecution({ flow, nowMs, effects }: Step, run: Run, status:
   for (const span of run.spans ?? []) addSpan(flow, span.endedAt === null ? { ...span, endedAt: nowMs, status } : span);
 }
 
+/** Puts how the winner's work ended on its record, once. */
+export function endAward({ flow, effects }: Step, run: Run, status: string, error?: ReachError): void {
+  const { offer, agent } = run;
+  if (!offer?.award || offer.award.ended) return;
+  offer.award.ended = true;
+  effects.push({
+    ...offer.award,
+    kind: 'award-ended',
+    run: flow.runs.indexOf(run),
+    offer: offer.count,
+    agent,
+    status,
+    error,
+  });
+}
+
 export function endRun(step: Step, run: Run, state: EndState, error?: ReachError): void {
+  endAward(step, run, state, error);
   enter(step, run, state);
   if (run.error || error) run.error = error;
   // A dead letter keeps what a replay needs in order to pick up where it stopped.

@@ -12,6 +12,7 @@ import { mayHideUnknownWrite } from '../screen.js';
 import { Calls } from './calls.js';
 import { Counts } from './counts.js';
 import { Definitions } from './definitions.js';
+import { Directory } from './directory.js';
 import { Emits } from './emits.js';
 import { Memory } from './memory.js';
 import { Spans } from './spans.js';
@@ -35,6 +36,7 @@ export class Asks {
   readonly waits: Waits = new Waits(this);
   readonly definitions: Definitions = new Definitions(this);
   private readonly emits: Emits = new Emits(this);
+  private directory: Directory | undefined;
   private readonly sent = new Map<Sent, boolean>();
   private taken = 0;
   private open = 0;
@@ -176,6 +178,9 @@ export class Asks {
       case 'session-get':
       case 'session-set':
         return this.steps.session(what);
+      case 'directory':
+      case 'rate':
+        return (this.directory ??= new Directory(this)).serve(what);
       case 'emit':
         return this.emits.emit(what);
       default:

@@ -1,6 +1,6 @@
-import { didYouMean, parseBudget, type BudgetConfig } from '#config';
+import { didYouMean, formatPath, NeedConfig, parseBudget, shapeFindings, type BudgetConfig } from '#config';
 import { permanent, type ReachError } from '#events';
-import { encodeAccepted, ownershipOf, type Result, type Wait } from '#flows';
+import { encodeAccepted, ownershipOf, type Result, type Spawn, type Wait } from '#flows';
 import { Places } from '#idempotency';
 import { digest, isJsonObject, parseVerbatim, stringifyJson } from '#json';
 import { matchProblems } from '#match';
@@ -9,7 +9,7 @@ import { messageOf } from '#support';
 import type { Asks } from './asks.js';
 import { lineageBelow, readChild } from './child.js';
 
-type WaitAsk = Extract<Ask, { op: 'sleep' | 'wait' | 'spawn' }>;
+type WaitAsk = Extract<Ask, { op: 'sleep' | 'wait' | 'spawn' | 'delegate' }>;
 
 interface Awaited {
   name: string;
@@ -41,9 +41,8 @@ export class Waits {
   begin(ask: WaitAsk, answer: Awaited['answer']): Answer | undefined {
     const wait = ask.op === 'sleep' ? sleepOf(ask) : ask.op === 'wait' ? this.eventWaitOf(ask) : this.spawnOf(ask);
     if ('code' in wait) {
-      return ask.op === 'spawn'
-        ? { value: JSON.stringify({ success: false, agent: ask.agent, error: wait }) }
-        : { error: wait };
+      if (ask.op === 'sleep' || ask.op === 'wait') return { error: wait };
+      return { value: JSON.stringify({ success: false, agent: ask.op === 'spawn' ? ask.agent : '', error: wait }) };
     }
     const { scope = '', ...content } = ask;
     this.unplaced.push({
@@ -138,15 +137,30 @@ export class Waits {
     };
   }
 
-  private spawnOf({ agent, payload, budget }: Extract<Ask, { op: 'spawn' }>): Wait | ReachError {
+  /** Who is to do a sub-agent's task. */
+  private doerOf(ask: Extract<Ask, { op: 'spawn' | 'delegate' }>): Pick<Spawn, 'agent' | 'need'> | ReachError {
+    const { host, run } = this.asks.execution;
+    if (ask.op === 'delegate') {
+      const need = JSON.parse(ask.need) as NeedConfig;
+      const [finding] = shapeFindings(NeedConfig, need);
+      if (finding) return invalid(`${formatPath(finding.path)}: ${finding.message}`, formatPath(finding.path));
+      return { agent: run.agent, need: { ...need, capabilities: [...new Set(need.capabilities)] } };
+    }
+    const { agent } = ask;
+    const known = host.platform.agentNames([]);
+    if (known.includes(agent)) return { agent };
+    return permanent('AGENT_NOT_REGISTERED', `No agent is named "${agent}"${didYouMean(agent, known)}`, {
+      stage: 'spawn',
+    });
+  }
+
+  private spawnOf(ask: Extract<Ask, { op: 'spawn' | 'delegate' }>): Wait | ReachError {
+    const { payload, budget } = ask;
     const { execution } = this.asks;
     const { host, task } = execution;
     const { ids } = host.platform;
-    const known = host.platform.agentNames([]);
-    if (!known.includes(agent))
-      return permanent('AGENT_NOT_REGISTERED', `No agent is named "${agent}"${didYouMean(agent, known)}`, {
-        stage: 'spawn',
-      });
+    const doer = this.doerOf(ask);
+    if ('code' in doer) return doer;
     let limits: BudgetConfig | undefined;
     try {
       limits = budget === undefined ? undefined : parseBudget(JSON.parse(budget));
@@ -158,9 +172,9 @@ export class Waits {
     const child = readChild(execution, `{"eventType":"SUB_AGENT_TASK","payload":${payload}}`);
     if ('code' in child) return child;
     const id = ids.next();
-    lineage.spawn = { agent, limits, ownership: ownershipOf(task.flow), run: task.run };
+    lineage.spawn = { ...doer, limits, ownership: ownershipOf(task.flow), run: task.run };
     const { message } = encodeAccepted({ id, event: { ...child.event, eventId: id }, lineage }, child.payload);
-    return { kind: 'spawn', key: '', target: agent, id, launch: message };
+    return { kind: 'spawn', key: '', target: doer.need?.capabilities.join(', ') ?? doer.agent, id, launch: message };
   }
 }
 

@@ -3,6 +3,7 @@ import { ControlPlane1798761700000 } from './control-plane.js';
 import { Cron1798761800000 } from './cron.js';
 import { Spine1798761600000 } from './spine.js';
 import { Stats1798762050000 } from './stats.js';
+import { Team1798762300000 } from './team.js';
 import { Web1798761900000 } from './web.js';
 
 /** The ledger's format version is the last of these. A released migration never changes. */
@@ -13,4 +14,5 @@ export const MIGRATIONS = [
   Web1798761900000,
   Stats1798762050000,
   Commons1798762200000,
+  Team1798762300000,
 ];

@@ -69,7 +69,13 @@ export class LeasedRun {
     const result =
       ending.kind === 'failed'
         ? { success: false, error: ending.error }
-        : { ...ending, kind: undefined, output: ending.output && new RawJson(ending.output) };
+        : {
+            ...ending,
+            kind: undefined,
+            changes: undefined,
+            resourceChanges: ending.changes,
+            output: ending.output && new RawJson(ending.output),
+          };
     const answered = await this.send({ action: 'report', seq, ...result });
     if (answered && answered.status !== 200 && ending.kind === 'returned') return this.refused(seq, answered);
     this.finish();

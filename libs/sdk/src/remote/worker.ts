@@ -35,7 +35,16 @@ export class Worker {
 
   /** Throws a SetupError unless the gateway accepts this key for this agent. */
   async check(): Promise<void> {
-    const { name, tools } = this.executor;
+    const { name, tools, profile, bid } = this.executor;
+    if (bid)
+      throw new SetupError(
+        `"${name}" has a bid hook, which cannot run through a url: the gateway bids for a remote agent.`,
+      );
+    if (profile)
+      log.warn(
+        { agent: name },
+        'A remote agent\'s profile is the one under "agents" in reach.config, not its executor\'s',
+      );
     const { status, body } = await this.gateway.lease({ max: 0, tools });
     if (status !== 200) throw new SetupError(`Cannot run "${name}" through ${this.url}: ${body.detail}`);
   }

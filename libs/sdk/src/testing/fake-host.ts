@@ -2,7 +2,8 @@ import { budgetExceeded } from '#budgets';
 import { InvalidEventError, permanent, type ReachError, type ReachEvent } from '#events';
 import { parseJson, stringifyJson } from '#json';
 import type { Answer, Ask } from '#runtime';
-import type { SubAgentBudget } from '../types.js';
+import { isListedUnder } from '#team';
+import type { DelegatedResult, DelegatedTask, DirectoryQuery, ExecutionResult, SubAgentBudget } from '../types.js';
 import { optionalJson, optionalValue, testEvent } from './events.js';
 import { Schedule } from './schedule.js';
 import type { Toolbox } from './toolbox.js';
@@ -12,6 +13,14 @@ type AskOf<Op> = Extract<Ask, { op: Op }>;
 
 /** As on the platform, this ends a loop that would never end, and would take no time doing so. */
 const MAX_ASKS = 100_000;
+
+function resultOf(
+  agent: string,
+  { success, output, error = 'The fake agent failed.' }: ExecutionResult,
+): DelegatedResult {
+  if (success) return { success, agent, output };
+  return { success, agent, error: typeof error === 'string' ? permanent('EXECUTOR_FAILED', error) : error };
+}
 
 /** Serves `ctx` from a test's options, and notes what was asked. */
 export class FakeHost {
@@ -32,6 +41,8 @@ export class FakeHost {
     this.run = {
       status: 'waiting',
       ...{ calls: [], emitted: [], spawned: [], sleeps: [], waits: [], chunks: [], logs: [] },
+      delegated: [],
+      ratings: [],
       steps: copy(options.steps),
       session: copy(options.session),
       waitedMs: 0,
@@ -71,6 +82,13 @@ export class FakeHost {
         return this.emit(what);
       case 'spawn':
         return this.spawn(what);
+      case 'delegate':
+        return this.delegate(what);
+      case 'directory':
+        return { value: stringifyJson(this.cards(parseJson(what.value) as DirectoryQuery)) };
+      case 'rate':
+        run.ratings.push(parseJson(what.value) as TestRun['ratings'][number]);
+        return {};
       case 'sleep':
         run.sleeps.push(what.ms);
         return pendingUnless(schedule.sleep(ask, what.ms));
@@ -121,18 +139,29 @@ export class FakeHost {
     const payload = (): Record<string, unknown> => parseJson(text) as Record<string, unknown>;
     this.run.spawned.push({ agent, payload: payload(), budget: optionalValue(budget) as SubAgentBudget });
     const fake = new Map(Object.entries(this.options.agents ?? {})).get(agent);
-    const {
-      success,
-      output,
-      error = 'The fake agent failed.',
-    } = (await fake?.(payload())) ?? {
-      success: false,
-      error: permanent('AGENT_NOT_REGISTERED', `The test has no fake for agent "${agent}".`, { stage: 'spawn' }),
-    };
-    const outcome = success
-      ? { output }
-      : { error: typeof error === 'string' ? permanent('EXECUTOR_FAILED', error) : error };
-    return { value: stringifyJson({ success, agent, ...outcome }) };
+    const error = permanent('AGENT_NOT_REGISTERED', `The test has no fake for agent "${agent}".`, { stage: 'spawn' });
+    return { value: stringifyJson(resultOf(agent, (await fake?.(payload())) ?? { success: false, error })) };
+  }
+
+  private async delegate({ need, payload, budget }: AskOf<'delegate'>): Promise<Answer> {
+    const task = {
+      ...(parseJson(need) as object),
+      payload: parseJson(payload),
+      budget: optionalValue(budget),
+    } as DelegatedTask;
+    const taskId = `task-${this.run.delegated.push(task)}`;
+    const [capability = ''] = task.capabilities ?? [];
+    const fake = new Map(Object.entries(this.options.capabilities ?? {})).get(capability);
+    const error = permanent('NO_TAKER', `The test has no fake for capability "${capability}".`, { stage: 'bids' });
+    const result = (await fake?.(task.payload!)) ?? { success: false, agent: '', error };
+    const { agent = capability, resourceChanges = [] } = result;
+    return { value: stringifyJson({ ...resultOf(agent, result), taskId, resourceChanges }) };
+  }
+
+  private cards(query: DirectoryQuery): object[] {
+    return (this.options.directory ?? []).filter(
+      (card) => isListedUnder(card.agent, card, query) && (query.hasRoom ?? card.room !== 0) === (card.room !== 0),
+    );
   }
 
   private session(what: AskOf<'session-get' | 'session-set'>): Answer {

@@ -7,12 +7,13 @@ import { FakeHost } from './fake-host.js';
 import { Toolbox } from './toolbox.js';
 import type { TestEvent, TestOptions, TestRun } from './types.js';
 
-type Outcome = Pick<TestRun, 'status' | 'output' | 'error' | 'retryable'>;
+type Outcome = Pick<TestRun, 'status' | 'output' | 'error' | 'retryable' | 'resourceChanges'>;
 
 function outcomeOf(ending: Ending): Outcome {
   if (ending.kind === 'failed') return { status: 'failed', error: ending.error, retryable: ending.error.retryable };
   const { success, output, error, retryable } = ending;
-  return { status: success ? 'succeeded' : 'failed', output: optionalValue(output), error, retryable };
+  const resourceChanges = ending.changes as Outcome['resourceChanges'];
+  return { status: success ? 'succeeded' : 'failed', output: optionalValue(output), error, retryable, resourceChanges };
 }
 
 /** Connects the platform's own `ctx` to the fake host. */
@@ -62,6 +63,7 @@ export async function runExecutor(
     payload: stringifyJson(event.payload),
     attempt: options.attempt ?? 1,
     previous: Object.entries(options.previous ?? {}).map(([name, output]) => [name, optionalJson(output)]),
+    need: options.task,
     maxIterations: host.maxIterations,
   };
   const outcome = await execute(executor, job, host, options.signal);

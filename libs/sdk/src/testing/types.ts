@@ -1,5 +1,15 @@
 import type { ReachError, ReachEvent } from '#events';
-import type { CallOptions, EmittedEvent, ExecutionResult, ReachTools, SubAgentBudget } from '../types.js';
+import type { Need } from '#team';
+import type {
+  CallOptions,
+  Card,
+  DelegatedTask,
+  ResourceChange,
+  EmittedEvent,
+  ExecutionResult,
+  ReachTools,
+  SubAgentBudget,
+} from '../types.js';
 
 /** An event as a sender posts it. `source` is `test` by default. */
 export type TestEvent = EmittedEvent;
@@ -21,6 +31,12 @@ export interface TestOptions {
   dir?: string;
   /** Who answers `ctx.spawn`. */
   agents?: Record<string, FakeAgent>;
+  /** Who answers `ctx.delegate`, by the task's first capability. */
+  capabilities?: Record<string, FakeAgent>;
+  /** The cards that `ctx.directory` searches. */
+  directory?: (Partial<Card> & { agent: string })[];
+  /** `ctx.task`. */
+  task?: Need;
   /** What `ctx.waitForEvent` can receive, each `afterMs` from the start. They share the event's correlationId by default. */
   events?: (TestEvent & { afterMs?: number })[];
   /** Results that an earlier attempt stored, by step name. Those steps do not run. */
@@ -45,6 +61,9 @@ export interface TestRun {
   calls: ({ toolId: string; args: unknown } & CallOptions)[];
   emitted: ReachEvent[];
   spawned: { agent: string; payload: Record<string, unknown>; budget?: SubAgentBudget }[];
+  delegated: DelegatedTask[];
+  ratings: { taskId: string; score: number }[];
+  resourceChanges?: ResourceChange[];
   /** Can be given to the next attempt as `steps`. Of steps that share a name, the second is `name#2`. */
   steps: Record<string, unknown>;
   sleeps: number[];

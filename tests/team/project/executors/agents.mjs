@@ -1,0 +1,71 @@
+import { appendFileSync } from 'node:fs';
+
+const never = () => new Promise(() => undefined);
+const done = (output) => ({ success: true, output });
+
+/** Notes each call of `handle` in a file, which no fence or journal stands before. */
+const agent = (name, capabilities, { profile, handle = () => done(name), ...rest } = {}) => ({
+  name,
+  concurrency: 4,
+  profile: { capabilities, ...profile },
+  async handle(event, ctx) {
+    if (event.payload.tally) appendFileSync(event.payload.tally, `${event.eventId}\n`);
+    return handle(event, ctx);
+  },
+  ...rest,
+});
+
+const charging = (name, result) =>
+  agent(name, ['charge'], {
+    profile: { preferredTasks: result.success ? [] : ['charge'] },
+    async handle(event, ctx) {
+      await ctx.callTool('charge', { order: event.eventId });
+      return result;
+    },
+  });
+
+export default [
+  ...[1, 2, 3, 4, 5, 6, 7, 8].map((number) => agent(`crowd-${number}`, ['crowd'])),
+  ...['a', 'b', 'c'].map((letter) => agent(`twin-${letter}`, ['rotate'])),
+  agent('steady', ['sort']),
+  agent('broken', ['sort', 'doomed'], {
+    profile: { preferredTasks: ['sort'] },
+    handle: () => ({ success: false, error: 'The disk is full.' }),
+  }),
+  agent('mute', ['listen', 'silence'], { profile: { preferredTasks: ['listen'] }, bid: never }),
+  agent('keen', ['listen']),
+  agent('picky', ['choose'], {
+    async bid({ payload }, ctx) {
+      if (payload.emit) await ctx.emit({ eventType: 'NOTHING' });
+      const [self] = await ctx.directory.find({ capability: ctx.task.capabilities[0] });
+      return payload.wanted ? true : { accept: false, reason: `${self.agent} does not want it` };
+    },
+  }),
+  agent('archivist', ['archive', 'compress'], {
+    profile: { role: 'documents', ownedResources: ['docs'] },
+    handle: (_event, { task }) => ({
+      ...done(task),
+      resourceChanges: task.resources.map((resource) => ({ resource, change: 'archived' })),
+    }),
+  }),
+  agent('temp', ['archive'], { profile: { role: 'documents' } }),
+  charging('till-a', { success: false, error: 'It fell over after charging.' }),
+  charging('till-b', done()),
+  agent('mortal', ['survive'], {
+    concurrency: 1,
+    handle: ({ payload }) => (payload.pid === process.pid ? never() : done('mortal')),
+  }),
+  agent('heir', ['survive']),
+  {
+    name: 'boss',
+    async handle({ payload }, ctx) {
+      const owners = await ctx.directory.find({ resource: 'docs/2027/a.txt', hasRoom: true });
+      const result = await ctx.delegate(payload.task);
+      if (!result.success) return done({ result });
+      await ctx.directory.rate(result.taskId, 0.8);
+      await ctx.directory.rate(result.taskId, 0);
+      const refusal = await ctx.directory.rate(payload.othersTask ?? 'none', 0).catch(({ code }) => code);
+      return done({ owners: owners.map(({ agent }) => agent), result, refusal });
+    },
+  },
+];
