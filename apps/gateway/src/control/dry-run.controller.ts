@@ -1,6 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { IsArray, IsObject, IsOptional } from 'class-validator';
-import { diffRoutes, Whole } from '#config';
+import { diffRoutes, nameOfTarget, Whole } from '#config';
 import { readEvent } from '#events';
 import { parseVerbatim } from '#json';
 import { Ledger, listRecords } from '#ledger';
@@ -57,7 +57,7 @@ export class DryRunController {
     const verdicts = explainRoutes(routes, eventWith(payload), shown).map(({ route, reason }) => ({
       routeId: route.routeId,
       taken: reason === undefined,
-      agents: route.targets.map(({ agent }) => agent),
+      agents: route.targets.map(nameOfTarget),
       reason,
     }));
     return { routeIds: verdicts.filter(({ taken }) => taken).map(({ routeId }) => routeId), routes: verdicts };
