@@ -1,4 +1,14 @@
-import { aliasOf, errorOf, indexKey, originOf, rankOf, windowEndOf, type Flow, type Snapshot } from '#flows';
+import {
+  agentsOfFlow,
+  aliasOf,
+  errorOf,
+  indexKey,
+  originOf,
+  rankOf,
+  windowEndOf,
+  type Flow,
+  type Snapshot,
+} from '#flows';
 import { rowsOf } from './sql.js';
 
 const optionalKey = (text: string | undefined): string | undefined => (text === undefined ? text : indexKey(text));
@@ -14,7 +24,7 @@ export const RECORD_COLUMNS = {
   event_type: ['text', ({ flow }) => indexKey(flow.event.eventType)],
   origin: ['text', ({ flow }) => indexKey(originOf(flow))],
   route_id: ['text', ({ flow }) => optionalKey(flow.plans[0]?.routeId)],
-  agents: ['text', ({ flow }) => flow.runs.map(({ agent }) => agent).join(',')],
+  agents: ['text', ({ flow }) => agentsOfFlow(flow).join(',')],
   error_code: ['text', ({ flow }) => optionalKey(errorOf(flow)?.code)],
   claim: ['text', ({ flow }) => flow.claim],
   claim_until: ['bigint', ({ flow }) => flow.claim && windowEndOf(flow)],

@@ -2,3 +2,4 @@ export type { Priority, ReachError, ReachEvent } from '#events';
 export { ReachClient, type ReachClientOptions } from './client.js';
 export type * from './model.js';
 export type * from './types.js';
+export { verifyCard } from '#team';
