@@ -35,8 +35,8 @@ export class EventsController {
     scopes: ['read'],
     responses: [[200, 'The record.', ref('Record')]],
   })
-  get(@Param('id') id: string): Promise<EventRecord> {
-    return this.records.get(id);
+  get(@Caller() caller: Principal, @Param('id') id: string): Promise<EventRecord> {
+    return this.records.get(id, caller);
   }
 
   @Endpoint({
@@ -47,7 +47,7 @@ export class EventsController {
     responses: [[200, 'The record.', ref('Record')]],
   })
   async cancel(@Caller() caller: Principal, @Param('id') id: string): Promise<EventRecord> {
-    const record = await this.records.cancel(id);
+    const record = await this.records.cancel(id, caller);
     await audit(this.ledger.db, { actor: caller.name, action: 'event.cancel', target: id });
     return record;
   }
