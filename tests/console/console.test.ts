@@ -1,56 +1,19 @@
-import { chromium, type Browser, type Page } from 'playwright-core';
-import { ensurePrograms, find } from '#dev/infra';
-import { Downstream, Install, until, type Api } from '#dev/rig';
+import type { Page } from 'playwright-core';
+import { Downstream, until, type Api } from '#dev/rig';
 import { shop } from './shop.js';
+import { MARKUP, useTab } from './tab.js';
 
 const BIG = '9007199254740993';
-const MARKUP = '<img src=x onerror=alert(1)>';
 
-jest.setTimeout(120_000);
-
-let service: Downstream, install: Install, api: Api, browser: Browser, page: Page;
-const faults: string[] = [];
-const urls: string[] = [];
-
-beforeAll(async () => {
-  await ensurePrograms(['chromium']);
+let service: Downstream, api: Api, page: Page;
+const tab = useTab(async () => {
   service = await Downstream.start();
-  install = await Install.create({ mode: 'embedded', project: shop, env: { SERVICE_URL: service.url } });
-  api = install.api;
-  const program = await install.spawn();
-  const args = ['--disable-gpu', '--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
-  browser = await chromium.launch({ executablePath: find('chromium'), args });
-  await program.printed(/is ready at/, 240_000);
-  page = await browser.newPage();
-  page.on('request', (request) => urls.push(request.url()));
-  page.on('pageerror', (error) => faults.push(error.message));
-  page.on('console', (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
-  await page.goto(api.url);
-  await signIn(api.key);
-}, 600_000);
-
-afterEach(() => {
-  expect(faults.splice(0)).toEqual([]);
-  expect(urls.filter((url) => !url.startsWith(`${api.url}/`) || url.includes(api.key))).toEqual([]);
+  return { project: shop, env: { SERVICE_URL: service.url } };
 });
+const { open, shows, button, confirm, follow, signIn } = tab;
+beforeAll(() => void ({ api, page } = tab));
+afterAll(() => service.close());
 
-afterAll(async () => {
-  await browser?.close();
-  await install?.close();
-  service.close();
-});
-
-async function signIn(key: string) {
-  await page.getByLabel('API key').fill(key);
-  await page.keyboard.press('Enter');
-}
-const open = (place: string) => page.goto(`${api.url}/#/${place}`);
-const shows = (text: string | RegExp, within = 'body') => page.locator(within).getByText(text).first().waitFor();
-const button = (name: string, within = 'body') => page.locator(within).getByRole('button', { name, exact: true });
-async function confirm(name: string, within?: string) {
-  await button(name, within).click();
-  await button(name, 'dialog').click();
-}
 async function search(text: string) {
   await page.locator('main').focus();
   await page.keyboard.press('/');
@@ -81,7 +44,6 @@ it('finds an event by any of its keys from the keyboard, and shows its payload a
   expect(await page.locator('[aria-label=Payload] pre').textContent()).toBe(
     `{\n  "id": ${BIG},\n  "text": "${MARKUP}"\n}`,
   );
-  expect(await page.locator('main img').count()).toBe(0);
 });
 
 it('shows a stuck call as an open span, among its attempts, children and budget, and follows it to its end', async () => {
@@ -133,6 +95,40 @@ it('groups dead letters by cause, replays one cause in bulk, and resolves the ma
   expect(service.at('/payments.charge')).toHaveLength(charges);
 });
 
+it('pages through a cause, and discards it only once that is confirmed', async () => {
+  service.on('/kb.search', () => ({ status: 400 }));
+  const ids = await api.sendAll(Array.from({ length: 53 }, () => ({ eventType: 'USER_MESSAGE' })));
+  const listed = (status: string) =>
+    until(status, async () => (await api.list(`/v1/events?status=${status}`)).length === 53);
+  await listed('dead');
+  service.on('/kb.search', undefined);
+  const pageOf = async (rows: number) => {
+    await until(`${rows} rows`, async () => (await page.locator('tbody tr').count()) === rows);
+    return page.locator('tbody a').allTextContents();
+  };
+  await open('dead-letters');
+  await page.locator('.cause a').click();
+  const first = await pageOf(50);
+  expect(await button('Previous').isDisabled()).toBe(true);
+  await button('Next').click();
+  expect([...first, ...(await pageOf(3))].sort()).toEqual(ids.toSorted());
+  expect(await button('Next').isDisabled()).toBe(true);
+  await button('Previous').click();
+  expect(await pageOf(50)).toEqual(first);
+  await page.getByLabel('Type').fill('NOTHING');
+  await page.keyboard.press('Enter');
+  await shows('No event matches these filters.');
+
+  await open('dead-letters');
+  await button('Discard').click();
+  await shows('Discard 53 events?', 'dialog');
+  await button('Back').click();
+  await listed('dead');
+  await confirm('Discard');
+  await shows('No dead letters.');
+  await listed('dropped');
+});
+
 it('leads from a waiting event to its confirmation, and approves it', async () => {
   const id = await api.send({ eventType: 'REFUND_ASKED', payload: { cents: 1250 } });
   await open(`event?id=${id}`);
@@ -142,6 +138,37 @@ it('leads from a waiting event to its confirmation, and approves it', async () =
   expect(service.at('/payments.refund')).toEqual([]);
   await confirm('Approve');
   await shows('No pending confirmations.');
+  expect((await api.ended(id)).status).toBe('succeeded');
+});
+
+it('rejects a confirmation with a reason, so that the call is never made', async () => {
+  const calls = service.at('/payments.refund').length;
+  const id = await api.send({ eventType: 'REFUND_ASKED', payload: { note: MARKUP } });
+  await open('confirmations');
+  await button('Reject').click();
+  await page.getByLabel('Reason').fill(`No ${MARKUP}`);
+  await page.keyboard.press('Enter');
+  await shows('No pending confirmations.');
+  await follow('rejected');
+  await shows(`: No ${MARKUP}`);
+  expect((await api.ended(id)).status).not.toBe('succeeded');
+  expect(service.at('/payments.refund')).toHaveLength(calls);
+});
+
+it('pauses a route, leads from its held event back to it, and resumes it', async () => {
+  const row = 'tr:has-text("support")';
+  await open('routes');
+  await confirm('Pause', row);
+  await shows('paused', row);
+  await open('overview');
+  await shows('The route support is paused');
+  const id = await api.send({ eventType: 'USER_MESSAGE' });
+  await open(`event?id=${id}`);
+  await shows(/for the route support to be resumed\.$/);
+  await follow('Go to routes');
+  await shows(/^1$/, row);
+  await button('Resume', row).click();
+  await shows(/^up$/, row);
   expect((await api.ended(id)).status).toBe('succeeded');
 });
 
@@ -223,6 +250,11 @@ it('charts the traffic, reads a chart by keyboard, and shows a breaker that has 
   await shows(/waiting · \d\d:\d\d:\d\d/);
 });
 
+it('keeps the web and the team out of the menu, since neither is in use', async () => {
+  await page.reload({ waitUntil: 'networkidle' });
+  expect((await page.locator('[aria-label=Pages] a').allTextContents()).at(-1)).toBe('Tools');
+});
+
 it('follows the system into the dark, unless told otherwise', async () => {
   const background = () => page.evaluate('getComputedStyle(document.body).backgroundColor');
   const light = await background();
@@ -241,6 +273,6 @@ it('explains a wrong key, a missing scope and a gateway that has gone', async ()
   await shows(/not allowed.*read/, 'main');
   await open('confirmations');
   await shows('No pending confirmations.');
-  await install.killAll();
+  await tab.install.killAll();
   await shows('The gateway does not answer. What is shown may be out of date.');
 });

@@ -23,6 +23,12 @@ export interface Agent {
   backlogRecords?: number;
 }
 
+export interface RouteState {
+  routeId: string;
+  status: 'up' | 'paused';
+  held: number;
+}
+
 export interface Tool {
   toolId: string;
   entryId: string;

@@ -4,6 +4,7 @@ import { call, post } from '../api/client.js';
 import { useGet, useLoad } from '../api/load.js';
 import { Remedies } from '../operate/remedies.js';
 import { Action } from '../ui/action.js';
+import { Facts } from '../ui/figures.js';
 import { counted, moment } from '../ui/format.js';
 import { Badge, Card, EventLink, Heading, Json, Loaded, toneOf } from '../ui/parts.js';
 import { linkTo, type Place } from '../ui/place.js';
@@ -13,7 +14,12 @@ import { Waterfall } from './waterfall.js';
 
 const CHILDREN_DRAWN = 10;
 const UNDER_WAY = ['accepted', 'running', 'waiting'];
-const PAGE_OF_WAIT: Record<string, string> = { confirmation: 'confirmations', tool: 'tools', agent: 'agents' };
+const PAGE_OF_WAIT: Record<string, string> = {
+  confirmation: 'confirmations',
+  tool: 'tools',
+  agent: 'agents',
+  route: 'routes',
+};
 
 export const eventPath = (id: string): string => `events/${encodeURIComponent(id)}`;
 
@@ -56,7 +62,7 @@ function Event({ record }: { record: EventRecord }): JSX.Element {
           )}
         </p>
       </section>
-      <Facts record={record} />
+      <EventFacts record={record} />
       <Card title="Timeline" aside={counted(timeline.length, 'span')}>
         <Waterfall record={record} offspring={offspring.data ?? []} />
       </Card>
@@ -83,7 +89,7 @@ function Event({ record }: { record: EventRecord }): JSX.Element {
   );
 }
 
-function Facts({ record }: { record: EventRecord }): JSX.Element {
+function EventFacts({ record }: { record: EventRecord }): JSX.Element {
   const alike = (field: 'bizKey' | 'correlationId' | 'routeId'): ComponentChildren =>
     record[field] && <a href={linkTo('events', { [field]: record[field] })}>{record[field]}</a>;
   const facts: Record<string, ComponentChildren> = {
@@ -97,16 +103,5 @@ function Facts({ record }: { record: EventRecord }): JSX.Element {
     Parent: record.parentId && <EventLink id={record.parentId} />,
     Replays: record.replays,
   };
-  return (
-    <dl class="facts">
-      {Object.entries(facts)
-        .filter(([, value]) => value)
-        .map(([name, value]) => (
-          <div>
-            <dt>{name}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
-    </dl>
-  );
+  return <Facts of={facts} />;
 }

@@ -1,16 +1,16 @@
 import type { JSX } from 'preact';
 import type { EventRecord } from '#events';
 import { query } from '../api/client.js';
-import { reloadAll } from '../api/load.js';
-import { withFields } from '../ui/action.js';
+import { filterIn, Filters } from '../ui/filters.js';
 import { Paged } from '../ui/paged.js';
 import { Heading } from '../ui/parts.js';
-import { go, type Place } from '../ui/place.js';
+import type { Place } from '../ui/place.js';
 import { EventTable } from './event-table.js';
 import { Live } from './live.js';
 
 const STATUSES = ['running', 'waiting', 'succeeded', 'duplicate', 'unrouted', 'dead', 'manual', 'dropped', 'cancelled'];
 const FIELDS = {
+  status: { label: 'Status', options: STATUSES },
   eventType: 'Type',
   agent: 'Agent',
   routeId: 'Route',
@@ -21,35 +21,12 @@ const FIELDS = {
 /** History or the live tail, under the same filters. */
 export function Events({ page, params }: Place): JSX.Element {
   const isLive = page === 'tail';
-  const fields = Object.entries(isLive ? FIELDS : { ...FIELDS, code: 'Error code' });
-  const filter = Object.fromEntries(['status', ...fields.map(([name]) => name)].map((name) => [name, params[name]]));
+  const fields = isLive ? FIELDS : { ...FIELDS, code: 'Error code' };
+  const filter = filterIn(params, fields);
   return (
     <>
       <Heading title={isLive ? 'Live tail' : 'Events'} />
-      <form
-        class="filters"
-        onSubmit={withFields((chosen) => {
-          go(page, chosen);
-          reloadAll();
-        })}
-      >
-        <label>
-          Status
-          <select name="status">
-            <option value="">any</option>
-            {STATUSES.map((status) => (
-              <option selected={status === params.status}>{status}</option>
-            ))}
-          </select>
-        </label>
-        {fields.map(([name, label]) => (
-          <label key={`${name} ${params[name]}`}>
-            {label}
-            <input name={name} defaultValue={params[name]} autocomplete="off" />
-          </label>
-        ))}
-        <button>Filter</button>
-      </form>
+      <Filters page={page} params={params} fields={fields} />
       {isLive ? (
         <Live key={query(filter)} filter={query(filter)} />
       ) : (

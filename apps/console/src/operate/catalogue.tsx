@@ -1,13 +1,12 @@
 import type { JSX } from 'preact';
-import { post } from '../api/client.js';
 import { useGet } from '../api/load.js';
 import type { Agent, Page, Stats, Tool, Values } from '../api/types.js';
 import { Sparkline } from '../overview/chart.js';
 import { latest, rates, sum } from '../overview/series.js';
-import { Action } from '../ui/action.js';
 import { amount, duration } from '../ui/format.js';
 import { Badge, Empty, Heading, Json, Loaded, Table } from '../ui/parts.js';
 import { linkTo } from '../ui/place.js';
+import { Pause } from './pause.js';
 
 const EVERY_MS = 5000;
 const NOTE = 'Counts cover the last 15 minutes; latency is the latest measured.';
@@ -37,7 +36,9 @@ export function Agents(): JSX.Element {
                   <td>{backlogRecords ?? '–'}</td>
                   <td>{held}</td>
                   <Traffic count={stats?.agents[name]?.runs} of={stats?.agents[name]} />
-                  <Pause kind="agents" id={name} status={status} />
+                  <td>
+                    <Pause kind="agents" id={name} isPaused={status === 'paused'} />
+                  </td>
                 </tr>
               ))}
             </Table>
@@ -78,7 +79,9 @@ export function Tools(): JSX.Element {
                     </td>
                     <td>{duration(timeoutMs)}</td>
                     <Traffic count={stats?.tools[entryId]?.calls} of={stats?.tools[entryId]} />
-                    <Pause kind="tools" id={entryId} status={status} />
+                    <td>
+                      <Pause kind="tools" id={entryId} isPaused={status === 'paused'} />
+                    </td>
                   </tr>
                 ),
               )}
@@ -105,21 +108,5 @@ function Traffic({ count, of }: { count?: Values; of?: Record<'errors' | 'p50Ms'
         <td>{ms === undefined ? '–' : duration(ms)}</td>
       ))}
     </>
-  );
-}
-
-function Pause({ kind, id, status }: { kind: string; id: string; status: string }): JSX.Element {
-  const set = (verb: string): Promise<string> =>
-    post(`${kind}/${encodeURIComponent(id)}/${verb}`).then(() => `${id} is ${verb}d.`);
-  return (
-    <td>
-      {status === 'paused' ? (
-        <Action label="Resume" tone="primary" run={() => set('resume')} />
-      ) : (
-        <Action label="Pause" question={`Pause ${id}?`} run={() => set('pause')}>
-          <p class="muted">Its work is held, at no cost in attempts, until you resume it.</p>
-        </Action>
-      )}
-    </td>
   );
 }

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { useGet } from '../api/load.js';
 import type { Page, Stats, Tool, Values } from '../api/types.js';
-import { amount, duration } from '../ui/format.js';
+import { Tile } from '../ui/figures.js';
+import { amount, duration, percent } from '../ui/format.js';
 import { Badge, Card, Empty, Heading, Loaded, Tabs } from '../ui/parts.js';
 import { linkTo, type Place } from '../ui/place.js';
 import { Attention } from './attention.js';
@@ -61,7 +62,7 @@ function Totals({ events }: Stats): JSX.Element {
   const blocked = Math.min(1, sum(duplicates) / (sum(accepted) || 1));
   const tiles: [string, Values, string, string?][] = [
     ['Events accepted', accepted, 'c0'],
-    ['Duplicates blocked', duplicates, 'c1', `${(100 * blocked).toFixed(1)}%`],
+    ['Duplicates blocked', duplicates, 'c1', percent(blocked)],
     ['Dead-lettered', deadLetters, 'bad'],
     ['Unrouted', unrouted, 'c2'],
     ['Broker redeliveries', redeliveries, 'c4'],
@@ -69,12 +70,9 @@ function Totals({ events }: Stats): JSX.Element {
   return (
     <div class="tiles">
       {tiles.map(([title, values, colour, share]) => (
-        <Card title={title}>
-          <p class="figure">
-            {amount(sum(values))} <small>{share}</small>
-          </p>
+        <Tile title={title} figure={amount(sum(values))} note={share}>
           <Sparkline values={rates(values)} colour={colour} />
-        </Card>
+        </Tile>
       ))}
     </div>
   );

@@ -8,6 +8,7 @@ import { Action } from '../ui/action.js';
 import { Card, Empty, Heading, Loaded } from '../ui/parts.js';
 import { DryRunReport, type DryRun } from './dry-run.js';
 import { History } from './history.js';
+import { RouteStates } from './states.js';
 
 /** The routes as text, and the revision that the text began as. */
 interface Draft {
@@ -35,6 +36,7 @@ export function Routes(): JSX.Element {
         {(inForce) => (
           <>
             <Editor inForce={inForce} />
+            <RouteStates />
             <History inForce={inForce} />
           </>
         )}

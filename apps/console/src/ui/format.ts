@@ -21,3 +21,9 @@ export const clock = (ms: number): string => new Date(ms).toLocaleTimeString('en
 
 export const moment = (ms: number): string =>
   `${new Date(ms).toLocaleDateString('en-GB', { day: 'numeric', month: 'short' })} ${clock(ms)}`;
+
+export const percent = (share: number): string => `${Number((100 * share).toFixed(1))}%`;
+
+/** A dash stands for a figure that there is not. */
+export const orDash = <T>(value: T | null | undefined, format: (value: T) => string = String): string =>
+  value === null || value === undefined ? '–' : format(value);

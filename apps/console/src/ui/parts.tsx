@@ -10,17 +10,19 @@ export interface Parent {
 }
 
 const TONES = {
-  good: ['succeeded', 'up', 'closed', 'approved', 'added', 'done', 'live'],
-  bad: ['dead', 'failed', 'down', 'open', 'absent', 'disabled', 'rejected', 'removed'],
-  warn: ['manual', 'waiting', 'paused', 'pending', 'unrouted', 'changed', 'reconnecting'],
-  busy: ['running', 'accepted', 'queued'],
+  good: 'succeeded up closed approved added done live ok healthy promoted won established completion held granted',
+  bad: 'dead failed down open absent disabled rejected removed failing failure refused',
+  warn: 'manual waiting paused pending unrouted changed reconnecting manual_feedback silent deferred',
+  busy: 'running accepted queued newcomer acceptance decision',
 };
+const TONE_OF = new Map(
+  Object.entries(TONES).flatMap(([tone, statuses]) => statuses.split(/\s+/).map((status) => [status, tone])),
+);
 
-export const toneOf = (status: string): string =>
-  Object.entries(TONES).find(([, statuses]) => statuses.includes(status))?.[0] ?? 'plain';
+export const toneOf = (status: string): string => TONE_OF.get(status) ?? 'plain';
 
-export function Badge({ status }: { status: string }): JSX.Element {
-  return <span class={`badge ${toneOf(status)}`}>{status}</span>;
+export function Badge({ status, tone = toneOf(status) }: { status: string; tone?: string }): JSX.Element {
+  return <span class={`badge ${tone}`}>{status}</span>;
 }
 
 export function Heading({ title, note, children }: Parent & { title: string; note?: ComponentChildren }): JSX.Element {
@@ -98,8 +100,11 @@ export function Loaded<T>(props: { from: Loading<T>; children: (data: T) => Comp
 const SHOWN_CHARACTERS = 20_000;
 
 export function Json({ value }: { value: unknown }): JSX.Element {
+  return <Verbatim text={pretty(value)} />;
+}
+
+export function Verbatim({ text }: { text: string }): JSX.Element {
   const [isWhole, setWhole] = useState(false);
-  const text = pretty(value);
   const isCut = !isWhole && text.length > SHOWN_CHARACTERS;
   return (
     <>

@@ -1,13 +1,14 @@
 import { Controller, Param } from '@nestjs/common';
 import { didYouMean } from '#config';
-import { gateOf, indexKey, toAll, type GateKind } from '#flows';
-import { audit, Ledger, liveHosts, pausedGates, setPaused } from '#ledger';
+import { gateOf, indexKey, MARK, toAll, type GateKind } from '#flows';
+import { audit, countMarked, Ledger, liveHosts, pausedGates, setPaused } from '#ledger';
 import { HOT, PAUSED_TTL_MS, Platform } from '#platform';
 import { requireAllowed, type Principal } from '../http/principal.js';
 import { Endpoint, type Operation } from '../http/endpoint.js';
 import { Caller } from '../http/input.js';
+import { wholePage, type Page } from '../http/page.js';
 import { Problem } from '../http/problem.js';
-import { object, TEXT } from '../http/schemas.js';
+import { listOf, object, TEXT, WHOLE } from '../http/schemas.js';
 
 const change = (kind: GateKind, verb: 'pause' | 'resume'): Operation => ({
   method: 'POST',
@@ -17,6 +18,8 @@ const change = (kind: GateKind, verb: 'pause' | 'resume'): Operation => ({
   scopes: ['operate'],
   responses: [[200, 'Its state.', object({ id: TEXT, paused: { type: 'boolean' } }, ['id', 'paused'])]],
 });
+
+const ROUTE = object({ routeId: TEXT, status: { enum: ['up', 'paused'] }, held: WHOLE }, ['routeId', 'status', 'held']);
 
 @Controller()
 export class PausesController {
@@ -33,6 +36,24 @@ export class PausesController {
   @Endpoint(change('agent', 'resume'))
   resumeAgent(@Caller() caller: Principal, @Param('id') id: string): Promise<object> {
     return this.set(caller, 'agent', id, false);
+  }
+
+  @Endpoint({
+    method: 'GET',
+    path: '/v1/routes',
+    summary: 'Whether each route is paused, and the work that it holds',
+    scopes: ['read'],
+    responses: [[200, 'All of them.', listOf(ROUTE)]],
+  })
+  async routes(): Promise<Page<object>> {
+    const { db } = this.ledger;
+    const ids = await this.namesOf('route');
+    const gates = ids.map((id) => gateOf('route', id));
+    const marks = gates.map((gate) => MARK.gate + gate);
+    const [paused, held] = await Promise.all([pausedGates(db), countMarked(db, marks)]);
+    return wholePage(
+      ids.map((routeId, at) => ({ routeId, status: paused.has(gates[at]!) ? 'paused' : 'up', held: held[at] })),
+    );
   }
 
   @Endpoint(change('route', 'pause'))
