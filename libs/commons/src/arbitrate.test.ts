@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { arbitrate, MAX_PASSES, overlap, readNeeds, type Claim, type Need } from './index.js';
+import { arbitrate, MAX_PASSES, overlap, readNeeds, type Claim, type ResourceNeed } from './index.js';
 
 const CAPACITIES = { disk: { capacity: 10 }, 'a/net': { capacity: 4 } };
 let places = 0;
@@ -83,7 +83,8 @@ describe('whatever is claimed', () => {
 
   /** Written apart from the rules' own index, pair by pair. */
   function areCompatible(held: Claim[]) {
-    const clash = (a: Need, b: Need) => overlap(a.resource, b.resource) && [a.mode, b.mode].includes('exclusive');
+    const clash = (a: ResourceNeed, b: ResourceNeed) =>
+      overlap(a.resource, b.resource) && [a.mode, b.mode].includes('exclusive');
     const needs = held.flatMap(({ needs }) => needs);
     const used = (resource: string) =>
       needs.reduce((sum, each) => sum + (each.resource === resource && each.mode === 'counted' ? each.amount : 0), 0);

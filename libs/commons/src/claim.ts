@@ -1,4 +1,4 @@
-import type { Need } from './needs.js';
+import type { ResourceNeed } from './needs.js';
 
 /** What is said of a claim wherever it is shown. */
 export interface Party {
@@ -6,7 +6,7 @@ export interface Party {
   agent: string;
   /** As users see it. */
   eventId: string;
-  needs: Need[];
+  needs: ResourceNeed[];
   /** The prior events that the platform vouches for, oldest first. */
   chain: string[];
   /** Its agent owns one of the resources. */

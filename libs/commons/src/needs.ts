@@ -3,7 +3,7 @@ import { fieldsIn, InvalidInput, oneOf, textIn, wholeIn } from './input.js';
 export const MODES = ['exclusive', 'shared', 'counted'] as const;
 
 /** One resource of a claim. A counted one keeps the capacity that it was asked under, so it can always be met. */
-export type Need = { resource: string } & (
+export type ResourceNeed = { resource: string } & (
   { mode: 'exclusive' | 'shared' } | { mode: 'counted'; amount: number; capacity: number }
 );
 
@@ -34,7 +34,7 @@ export function pathsAbove(path: string): string[] {
 export const covers = (outer: string, inner: string): boolean => inner === outer || inner.startsWith(`${outer}/`);
 export const overlap = (a: string, b: string): boolean => covers(a, b) || covers(b, a);
 
-export function ownsAny(ownedResources: readonly string[], needs: readonly Need[]): boolean {
+export function ownsAny(ownedResources: readonly string[], needs: readonly ResourceNeed[]): boolean {
   return ownedResources.map(pathOf).some((owned) => needs.some(({ resource }) => covers(owned, resource)));
 }
 
@@ -43,11 +43,11 @@ export function capacityOf(capacities: Capacities, path: string): number | undef
 }
 
 /** Takes a path, a `{ resource, mode, amount }`, or a list of either. Equal lists in any order give equal needs. */
-export function readNeeds(given: unknown, capacities: Capacities): Need[] {
+export function readNeeds(given: unknown, capacities: Capacities): ResourceNeed[] {
   const list: unknown[] = Array.isArray(given) ? given : [given];
   if (list.length === 0 || list.length > MAX_NEEDS)
     throw new InvalidInput('resources', `must name 1 to ${MAX_NEEDS} resources.`);
-  const needs = new Map<string, Need>();
+  const needs = new Map<string, ResourceNeed>();
   for (const need of list.map((each) => readNeed(each, capacities))) {
     const earlier = needs.get(need.resource);
     if (earlier && (earlier.mode === 'counted' || need.mode === 'counted'))
@@ -57,7 +57,7 @@ export function readNeeds(given: unknown, capacities: Capacities): Need[] {
   return [...needs.values()].sort((a, b) => (a.resource < b.resource ? -1 : 1));
 }
 
-function readNeed(given: unknown, capacities: Capacities): Need {
+function readNeed(given: unknown, capacities: Capacities): ResourceNeed {
   const fields =
     typeof given === 'string' ? { resource: given } : fieldsIn('resources', given, ['resource', 'mode', 'amount']);
   const resource = readResource(fields.resource);
@@ -75,8 +75,8 @@ function readNeed(given: unknown, capacities: Capacities): Need {
   return { resource, mode, amount: wholeIn('amount', fields.amount ?? 1, 1, capacity), capacity };
 }
 
-export function describeNeeds(needs: readonly Need[]): string {
-  const manner = (need: Need): string =>
+export function describeNeeds(needs: readonly ResourceNeed[]): string {
+  const manner = (need: ResourceNeed): string =>
     need.mode === 'counted' ? ` (${need.amount})` : need.mode === 'shared' ? ' (shared)' : '';
   return needs.map((need) => need.resource + manner(need)).join(', ');
 }

@@ -1,5 +1,5 @@
 import type { Claim } from './claim.js';
-import { pathsAbove, type Need } from './needs.js';
+import { pathsAbove, type ResourceNeed } from './needs.js';
 
 export interface Clash {
   /** The resource that was asked for. */
@@ -7,7 +7,7 @@ export interface Clash {
   rival: Claim;
 }
 
-type ByMode = Record<Need['mode'], Claim[]>;
+type ByMode = Record<ResourceNeed['mode'], Claim[]>;
 const noClaims = (): ByMode => ({ exclusive: [], shared: [], counted: [] });
 
 /** Claims by path, so that finding a rival takes a step per path segment however many claims there are. */
@@ -33,13 +33,13 @@ export class Occupancy {
     return this.paths.get(resource)?.used ?? 0;
   }
 
-  firstClash(needs: readonly Need[]): Clash | undefined {
+  firstClash(needs: readonly ResourceNeed[]): Clash | undefined {
     const [clash] = this.clashes(needs);
     return clash;
   }
 
   /** The claims that these needs cannot be held beside. With `always`, also those that count on the same capacity. */
-  *clashes(needs: readonly Need[], always = false): Generator<Clash> {
+  *clashes(needs: readonly ResourceNeed[], always = false): Generator<Clash> {
     for (const need of needs) {
       const { resource } = need;
       const node = this.paths.get(resource);

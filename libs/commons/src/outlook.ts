@@ -1,5 +1,5 @@
 import type { Claim } from './claim.js';
-import type { Need } from './needs.js';
+import type { ResourceNeed } from './needs.js';
 import { Occupancy } from './occupancy.js';
 
 /** A claim that stands in a plan's way. */
@@ -9,7 +9,7 @@ export interface Conflict {
   agent: string;
   eventId: string;
   state: 'held' | 'deferred';
-  needs: Need[];
+  needs: ResourceNeed[];
   chainLength: number;
   owner: boolean;
 }
@@ -27,7 +27,7 @@ export class Outlook {
     this.all = new Occupancy([...held, ...claims.filter(({ state }) => state === 'deferred')]);
   }
 
-  conflicts(needs: readonly Need[]): Conflict[] {
+  conflicts(needs: readonly ResourceNeed[]): Conflict[] {
     const found = new Map<string, Conflict>();
     for (const { resource, rival } of this.all.clashes(needs)) {
       const { claimId, agent, eventId, chain, owner } = rival;
