@@ -33,6 +33,7 @@ export async function applyRetention(db: Database, retentionDays: number, stop?:
   await purge('facets', `period < $1`, [firstIdAt(keptFromMs - 2 * DAY_MS)]);
   await purge('effects', `scope < $1 AND ${notParked('scope')}`, [before]);
   await purge('memos', `event_id < $1 AND ${notParked('event_id')}`, [before]);
+  await purge('negotiations', `event_id < $1 AND ${notParked('event_id')}`, [before]);
   await purge('counters', `name < $1 AND ${notParked('left(name, 28)')}`, [before]);
   await purge('owners', `id < $1 AND window_from + window_ms < $2 AND ${notParked('owners.id')}`, [
     before,
