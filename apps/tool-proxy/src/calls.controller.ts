@@ -10,6 +10,7 @@ import { Platform } from '#platform';
 import { log, reportFailure } from '#support';
 import { Catalogue } from './catalogue.js';
 import { Directory } from './directory.js';
+import { Commons } from './commons/commons.js';
 import { failure, Withdrawal } from './incoming.js';
 import { Memory } from './memory.js';
 import { ToolCalls } from './tool-calls.js';
@@ -29,6 +30,7 @@ export class CallsController {
     private readonly toolCalls: ToolCalls,
     private readonly memory: Memory,
     private readonly catalogue: Catalogue,
+    private readonly commons: Commons,
     private readonly directory: Directory,
   ) {}
 
@@ -94,6 +96,10 @@ export class CallsController {
         return this.directory.find(body);
       case 'rate':
         return this.directory.rate(grant, body);
+      case 'consult':
+        return this.commons.consult(grant, request, body);
+      case 'record':
+        return this.commons.record(grant, request, body);
       case 'describe':
         return this.catalogue.describe(request.entryIds);
     }

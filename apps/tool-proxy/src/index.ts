@@ -6,6 +6,7 @@ import { poll } from '#support';
 import { Breakers } from './breakers.js';
 import { CallsController } from './calls.controller.js';
 import { Catalogue } from './catalogue.js';
+import { Commons } from './commons/commons.js';
 import { Confirmations } from './confirmations.js';
 import { DetachedCalls } from './detached-calls.js';
 import { Directory } from './directory.js';
@@ -26,6 +27,7 @@ import { Writes } from './writes.js';
   providers: [
     Breakers,
     Catalogue,
+    Commons,
     Confirmations,
     Crawling,
     DetachedCalls,

@@ -1,4 +1,5 @@
 import type { TimeLimit } from '#budgets';
+import type { ConsultAsk } from '#commons';
 import type { ReachError, Usage } from '#events';
 import { cut, type Subject } from '#flows';
 import type { JsonText } from '#json';
@@ -41,6 +42,10 @@ export type Request = { memos?: Memo[] } & (
   | { op: 'recall'; afterKey: string }
   /** To set, the body is the value; to delete, it is empty. */
   | { op: 'session'; session: string; name: string; change: boolean }
+  /** The body is the question. `ancestors` are those of the run's own event. */
+  | { op: 'consult'; about: ConsultAsk['about']; ancestors?: string[] }
+  /** The body is an entry for shared memory. */
+  | { op: 'record'; key: string; eventId: string; ancestors?: string[] }
   | { op: 'describe'; entryIds?: string[] }
 );
 

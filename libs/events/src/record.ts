@@ -3,7 +3,18 @@ import type { ReachEvent, Status } from './event.js';
 
 export interface WaitingOn {
   reason:
-    'delay' | 'retry' | 'order' | 'agent' | 'route' | 'tool' | 'sleep' | 'event' | 'spawn' | 'confirmation' | 'bids';
+    | 'delay'
+    | 'retry'
+    | 'order'
+    | 'agent'
+    | 'route'
+    | 'tool'
+    | 'sleep'
+    | 'event'
+    | 'spawn'
+    | 'claim'
+    | 'confirmation'
+    | 'bids';
   target?: string;
   since: number;
   until?: number;

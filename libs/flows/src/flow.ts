@@ -1,4 +1,5 @@
 import type { Budget, BudgetTerms, RetryTerms } from '#budgets';
+import type { ResourceNeed } from '#commons';
 import type { BudgetConfig, TargetConfig } from '#config';
 import { timeOfId, type EventHead, type ReachError, type Status, type TimelineSpan, type WaitingOn } from '#events';
 import type { Ownership } from '#idempotency';
@@ -27,6 +28,9 @@ export interface Accepted {
 export interface Lineage {
   /** The root first. */
   ancestors: string[];
+  /** For each ancestor, the agent that went on from it. */
+  agents?: string[];
+  rootCorrelationId?: string;
   /** The parent's id as users see it. */
   parentId: string;
   /** See `originOf`. */
@@ -57,6 +61,8 @@ export interface Flow extends Accepted {
   /** Counts replays. */
   generation?: number;
   claim?: string;
+  /** Its runs' claims on resources, as the ledger has them. */
+  claimIds?: string[];
   limits?: BudgetConfig;
   duplicateOf?: string;
   plans: Plan[];
@@ -119,6 +125,8 @@ export interface Run extends Pick<TargetConfig, 'timeoutMs' | 'whenToolDown'> {
   waits?: OpenWait[];
   /** In the order in which they came, which a later execution must see again. */
   answers?: Answer[];
+  /** When to see again whether it can start, while it holds a claim and no lease. */
+  checkAt?: number;
   /** Sub-agents to replay rather than launch, by wait key. */
   respawn?: Record<string, string>;
   /** Running time of this attempt before its last suspension. */
@@ -162,6 +170,7 @@ export type Wait = { key: string; target?: string } & (
   | { kind: 'tool' | 'agent'; ms: number }
   | { kind: 'event'; ms?: number; match: JsonText; by: 'correlationId' | 'bizKey'; value: string }
   | { kind: 'confirmation'; id: string }
+  | { kind: 'claim'; needs: ResourceNeed[] }
   /** `launch` is the child's message, dropped once it is sent. */
   | { kind: 'spawn'; id: string; launch?: string }
 );
@@ -175,6 +184,8 @@ export interface Answer {
   from?: string;
   /** It is a failure that a replay may mend. */
   failed?: true;
+  /** It answers a claim, which the run holds if there is a token. */
+  claim?: { token?: number };
 }
 
 export function isOpen({ state }: Run): boolean {

@@ -65,6 +65,7 @@ export type Input =
   | { kind: 'open'; gate: string }
   | { kind: 'recover'; host: string }
   | { kind: 'answer'; run: number; answer: Answer; runMs?: number; duplicateOf?: string }
+  | { kind: 'release'; run: number; token: number }
   | { kind: 'cancel' }
   /** `routes` are today's versions of its routes, whose timeouts, retries and budget the replay takes. */
   | { kind: 'replay'; routes?: RouteConfig[]; accept?: true; payload?: JsonText }

@@ -3,6 +3,7 @@ import { hasEnded } from '#events';
 import { isDispatched, isOpen, termsOf, type Flow, type Run } from './flow.js';
 import type { Input } from './input.js';
 import { gateOf, holdAt } from './marks.js';
+import { releaseClaim } from './steps/claims.js';
 import { conclude } from './steps/conclude.js';
 import { vacate } from './steps/offers.js';
 import { cancel, discard, isDeadLetter, replay } from './steps/operate.js';
@@ -19,6 +20,7 @@ import {
 import { endRun, enter, leaveHold, type Step } from './steps/step.js';
 import { answerWait, expireWaits, launchSpawns } from './steps/waits.js';
 
+export { answerClaim, holdsClaim, rootCorrelationOf, watchClaims } from './steps/claims.js';
 export { errorOf, syncTargetsEnded } from './steps/conclude.js';
 export { debounce, type Contender } from './steps/debounce.js';
 export { isOffered, kindOf } from './steps/offers.js';
@@ -59,6 +61,8 @@ export function apply(step: Step, input: Input): void {
       answerWait(step, run, input.answer, input.runMs);
       return isOpen(run) ? refuseIfOversized(step, run) : undefined;
     }
+    case 'release':
+      return releaseClaim(flow, input);
     case 'cancel':
       return cancel(step);
     case 'replay':
@@ -146,7 +150,12 @@ export function needsLedger(flow: Flow): boolean {
 export function wakeAtOf(flow: Flow): number | undefined {
   const times = flow.runs
     .filter(isOpen)
-    .flatMap((run) => [run.hold?.until, waitLimitAt(flow, run), ...(run.waits?.map(({ until }) => until) ?? [])])
+    .flatMap((run) => [
+      run.hold?.until,
+      run.checkAt,
+      waitLimitAt(flow, run),
+      ...(run.waits?.map(({ until }) => until) ?? []),
+    ])
     .filter((time) => time !== undefined);
   return times.length > 0 ? Math.min(...times) : undefined;
 }

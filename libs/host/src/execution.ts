@@ -13,6 +13,7 @@ import { permanent, type ReachError } from '#events';
 import {
   encodeInput,
   gateOf,
+  holdsClaim,
   termsOf,
   TOPICS,
   toLedger,
@@ -241,8 +242,8 @@ export class Execution implements JobOwner {
   }
 
   private takeUp(): void {
-    if (!this.run.lanes && !this.mayBeAnothers()) return this.start();
-    // A repeated task could otherwise run beside or after its successor.
+    if (!this.run.lanes && !holdsClaim(this.run) && !this.mayBeAnothers()) return this.start();
+    // A repeated task could otherwise run beside or after its successor, or the next holder of its claim.
     this.state = 'asking';
     this.lease(performance.now());
   }

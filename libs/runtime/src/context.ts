@@ -1,6 +1,7 @@
+import { acting, type CommonsContext } from '#commons';
 import { parseJson, stringifyJson } from '#json';
 import type { CallOptions, Card, Directory, Log, RunContext, Session, ToolResult } from '#sdk';
-import type { Invocation } from './invocation.js';
+import { ReachFailure, type Invocation } from './invocation.js';
 import type { Answer, Ask } from './protocol.js';
 
 const valueOf = <T>({ value }: Answer): T => (value === undefined ? undefined : parseJson(value)) as T;
@@ -10,6 +11,7 @@ const optionalJson = (value: unknown): string | undefined => (value === undefine
 class Context implements RunContext {
   readonly #invocation: Invocation;
   #iterations = 0;
+  #acting: CommonsContext | undefined;
   #previous: Record<string, unknown> | undefined;
 
   constructor(invocation: Invocation) {
@@ -115,6 +117,26 @@ class Context implements RunContext {
 
   get task(): RunContext['task'] {
     return this.#invocation.job.need;
+  }
+
+  get memory(): RunContext['memory'] {
+    return this.#commons.memory;
+  }
+
+  get claim(): RunContext['claim'] {
+    return this.#commons.claim;
+  }
+
+  get conflicts(): RunContext['conflicts'] {
+    return this.#commons.conflicts;
+  }
+
+  get #commons(): CommonsContext {
+    return (this.#acting ??= acting({
+      ask: (what) => this.#ask(what),
+      step: this.step,
+      failure: (error) => new ReachFailure(error),
+    }));
   }
 
   get previous(): Record<string, unknown> {

@@ -1,3 +1,4 @@
+import type { CommonsAsk } from '#commons';
 import type { EventHead, ReachError } from '#events';
 import type { JsonText } from '#json';
 import type { Need } from '#team';
@@ -33,6 +34,7 @@ export type Ask = { scope?: string } & (
   | { op: 'wait'; match: JsonText; timeoutMs?: number }
   | { op: 'sleep'; ms: number }
   | { op: 'iterate' }
+  | CommonsAsk
   | { op: 'session-get'; name: string }
   | { op: 'session-set'; name: string; value?: JsonText }
   | { op: 'stream'; chunk: JsonText }

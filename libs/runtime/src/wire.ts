@@ -4,7 +4,7 @@ import type { Answer, Ask, Job } from './protocol.js';
 
 // Over HTTP, values travel as JSON values rather than as JSON text. Both ends read them with `parseVerbatim`.
 
-const VALUE_FIELDS = ['args', 'value', 'event', 'payload', 'budget', 'match', 'chunk', 'need'];
+const VALUE_FIELDS = ['args', 'value', 'event', 'payload', 'budget', 'match', 'chunk', 'input', 'need'];
 
 export const MAX_TASKS_PER_LEASE_REQUEST = 1000;
 export const MAX_BATCH_ITEMS = 1000;

@@ -1,3 +1,4 @@
+import type { CommonsContext, Consulting } from '#commons';
 import type { Priority, ReachError, ReachEvent } from '#events';
 import type { Card, DirectoryQuery, Need, Profile, ResourceChange } from '#team';
 
@@ -20,7 +21,7 @@ export interface AgentExecutor {
 export type BidAnswer = boolean | { accept: boolean; reason?: string };
 
 /** A bid can look things up, and change nothing. */
-export interface BidContext extends Pick<RunContext, 'attempt' | 'signal'> {
+export interface BidContext extends Consulting, Pick<RunContext, 'attempt' | 'signal'> {
   readonly task: Need;
   readonly directory: Omit<Directory, 'rate'>;
 }
@@ -149,7 +150,7 @@ export interface AnthropicTool {
   input_schema: Record<string, unknown> & { type: 'object' };
 }
 
-export interface RunContext {
+export interface RunContext extends CommonsContext {
   /** Resolves also on failure. */
   callTool<T = unknown>(...call: ToolCall): Promise<ToolResult<T>>;
   /** The tools named, or else all that this agent may call, models aside, as a model's API takes them. */

@@ -1,3 +1,4 @@
+import { SUBJECTS } from '#commons';
 import { MAX_BATCH_ITEMS, MAX_TASKS_PER_LEASE_REQUEST } from '#runtime';
 import { array, object, ref, TEXT, WHOLE } from '../http/schemas.js';
 
@@ -39,6 +40,10 @@ const OPS: Record<string, Fields> = {
   iterate: [{}],
   'session-get': [{ name: NAME }],
   'session-set': [{ name: NAME }, { value: ANY }],
+  consult: [{ about: { enum: SUBJECTS }, input: ANY }],
+  record: [{ input: ANY }],
+  claim: [{ input: ANY }],
+  release: [{ token: WHOLE }],
   stream: [{ chunk: ANY }],
   idle: [{ heard: WHOLE }],
 };

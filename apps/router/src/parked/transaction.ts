@@ -17,6 +17,7 @@ import {
 } from '#flows';
 import { archivedRanks, cancelledAmong, lockFlows, meetHosts, readClock, type Keys } from '#ledger';
 import type { Sql } from '#state';
+import { settleClaims } from '../commons/settle-claims.js';
 import type { Gates } from '../gates.js';
 import { stepOf } from '../step.js';
 import { lookUpAnswers } from './answers.js';
@@ -75,6 +76,7 @@ export class Transaction {
     await lookUpAnswers(sql, entries);
     for (const { step } of entries) settle(step);
 
+    entries.push(...(await settleClaims(this.context, entries, (snapshot) => this.enter(snapshot, true))));
     const { hasTurn, successors } = await takeTurns(this.context, entries, this.nowMs);
     entries.push(...successors.map((snapshot) => this.enter(snapshot, true)));
     const closedGate = (flow: Flow, run: Run): string | undefined => gates.closedGate(flow, run);

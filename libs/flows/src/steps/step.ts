@@ -60,7 +60,12 @@ export function leaveHold({ flow, nowMs }: Step, run: Run): void {
   addSpan(flow, { kind: 'wait', name, agent: run.agent || undefined, startedAt: hold.since, endedAt: nowMs });
 }
 
-export function enter(step: Step, run: Run, state: Run['state']): void {
+/** Its claims end with it, unless it only `pauses`: it is suspended, or on its way back from that. */
+export function enter(step: Step, run: Run, state: Run['state'], pauses = state === 'queued'): void {
+  if (run.waits && !pauses) {
+    run.waits = run.waits.filter(({ kind }) => kind !== 'claim');
+    run.answers = run.answers?.filter(({ claim }) => !claim);
+  }
   leaveHold(step, run);
   if (run.state === 'suspended') run.waitedMs = (run.waitedMs ?? 0) + step.nowMs - run.since;
   if (run.host !== undefined) run.host = run.spans = undefined;

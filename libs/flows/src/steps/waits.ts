@@ -14,7 +14,7 @@ export function suspend(step: Step, run: Run, waits: Wait[]): void {
   }
   run.waits = [...begun.values()];
   // An answer that came while it was executing was not in its task.
-  enter(step, run, open.length < waits.length || open.length === 0 ? 'pending' : 'suspended');
+  enter(step, run, open.length < waits.length || open.length === 0 ? 'pending' : 'suspended', true);
 }
 
 /** A sub-agent does not know its wait's key, and is known by its id. */
@@ -66,5 +66,5 @@ export function spanOfWait(run: Run, wait: OpenWait, endedAt: number | null): Sp
 function closeWait(step: Step, run: Run, wait: OpenWait): void {
   run.waits = run.waits!.filter((other) => other !== wait);
   addSpan(step.flow, spanOfWait(run, wait, step.nowMs));
-  if (run.state === 'suspended') enter(step, run, 'pending');
+  if (run.state === 'suspended') enter(step, run, 'pending', true);
 }

@@ -10,6 +10,7 @@ import { traceIdOf, type Hide } from '#telemetry';
 import type { Execution } from '../execution.js';
 import { mayHideUnknownWrite } from '../screen.js';
 import { Calls } from './calls.js';
+import { Commons } from './commons.js';
 import { Counts } from './counts.js';
 import { Definitions } from './definitions.js';
 import { Directory } from './directory.js';
@@ -37,6 +38,7 @@ export class Asks {
   readonly definitions: Definitions = new Definitions(this);
   private readonly emits: Emits = new Emits(this);
   private directory: Directory | undefined;
+  private commons: Commons | undefined;
   private readonly sent = new Map<Sent, boolean>();
   private taken = 0;
   private open = 0;
@@ -181,6 +183,10 @@ export class Asks {
       case 'directory':
       case 'rate':
         return (this.directory ??= new Directory(this)).serve(what);
+      case 'consult':
+      case 'record':
+      case 'release':
+        return (this.commons ??= new Commons(this)).serve(what);
       case 'emit':
         return this.emits.emit(what);
       default:

@@ -7,6 +7,7 @@ type DirectoryAsk = Extract<Ask, { op: 'directory' | 'rate' }>;
 
 /** What to ask the proxy for a `bid` hook; undefined unless the ask only reads. */
 export function bidRequestOf(ask: Ask): { request: Request; body: JsonText } | undefined {
+  if (ask.op === 'consult') return { request: { op: ask.op, about: ask.about }, body: ask.input };
   return ask.op === 'directory' ? { request: { op: ask.op }, body: ask.value } : undefined;
 }
 

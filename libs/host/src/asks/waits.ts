@@ -8,8 +8,9 @@ import type { Answer, Ask } from '#runtime';
 import { messageOf } from '#support';
 import type { Asks } from './asks.js';
 import { lineageBelow, readChild } from './child.js';
+import { claimWaitOf } from './commons.js';
 
-type WaitAsk = Extract<Ask, { op: 'sleep' | 'wait' | 'spawn' | 'delegate' }>;
+type WaitAsk = Extract<Ask, { op: 'claim' | 'sleep' | 'wait' | 'spawn' | 'delegate' }>;
 
 interface Awaited {
   name: string;
@@ -39,9 +40,9 @@ export class Waits {
   constructor(private readonly asks: Asks) {}
 
   begin(ask: WaitAsk, answer: Awaited['answer']): Answer | undefined {
-    const wait = ask.op === 'sleep' ? sleepOf(ask) : ask.op === 'wait' ? this.eventWaitOf(ask) : this.spawnOf(ask);
+    const wait = this.waitOf(ask);
     if ('code' in wait) {
-      if (ask.op === 'sleep' || ask.op === 'wait') return { error: wait };
+      if (ask.op !== 'spawn' && ask.op !== 'delegate') return { error: wait };
       return { value: JSON.stringify({ success: false, agent: ask.op === 'spawn' ? ask.agent : '', error: wait }) };
     }
     const { scope = '', ...content } = ask;
@@ -108,6 +109,11 @@ export class Waits {
       this.placed.set(equal[index] ?? places.takeNext(each.name, each.content), each),
     );
     this.unplaced = [];
+  }
+
+  private waitOf(ask: WaitAsk): Wait | ReachError {
+    if (ask.op === 'claim') return claimWaitOf(this.asks.execution, ask);
+    return ask.op === 'sleep' ? sleepOf(ask) : ask.op === 'wait' ? this.eventWaitOf(ask) : this.spawnOf(ask);
   }
 
   private eventWaitOf({ match: text, timeoutMs }: Extract<Ask, { op: 'wait' }>): Wait | ReachError {

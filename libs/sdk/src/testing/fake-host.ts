@@ -5,6 +5,7 @@ import type { Answer, Ask } from '#runtime';
 import { isListedUnder } from '#team';
 import type { DelegatedResult, DelegatedTask, DirectoryQuery, ExecutionResult, SubAgentBudget } from '../types.js';
 import { optionalJson, optionalValue, testEvent } from './events.js';
+import { FakeCommons } from './fake-commons.js';
 import { Schedule } from './schedule.js';
 import type { Toolbox } from './toolbox.js';
 import type { TestOptions, TestRun } from './types.js';
@@ -28,6 +29,7 @@ export class FakeHost {
   readonly schedule: Schedule;
   readonly maxIterations: number;
   private readonly stepCounts = new Map<string, number>();
+  private readonly commons: FakeCommons;
   private iterations = 0;
 
   constructor(
@@ -40,13 +42,14 @@ export class FakeHost {
     this.maxIterations = options.maxIterations ?? 30;
     this.run = {
       status: 'waiting',
-      ...{ calls: [], emitted: [], spawned: [], sleeps: [], waits: [], chunks: [], logs: [] },
+      ...{ calls: [], emitted: [], spawned: [], sleeps: [], waits: [], chunks: [], logs: [], recorded: [], claims: [] },
       delegated: [],
       ratings: [],
       steps: copy(options.steps),
       session: copy(options.session),
       waitedMs: 0,
     };
+    this.commons = new FakeCommons({ agent, eventId: event.eventId }, options, this.run);
     const arrivals = (options.events ?? []).map(({ afterMs = 0, ...given }, at) => ({
       event: testEvent(stringifyJson(given), `arrival-${at + 1}`, {
         source: 'test',
@@ -98,6 +101,11 @@ export class FakeHost {
       case 'session-get':
       case 'session-set':
         return this.session(what);
+      case 'consult':
+      case 'record':
+      case 'claim':
+      case 'release':
+        return this.commons.serve(what);
       case 'stream':
         run.chunks.push(parseJson(what.chunk));
         return {};

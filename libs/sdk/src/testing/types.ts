@@ -1,3 +1,4 @@
+import type { Capacities, Conflict, MemoryEntry, ResourceNeed, Statement } from '#commons';
 import type { ReachError, ReachEvent } from '#events';
 import type { Need } from '#team';
 import type {
@@ -42,6 +43,12 @@ export interface TestOptions {
   /** Results that an earlier attempt stored, by step name. Those steps do not run. */
   steps?: Record<string, unknown>;
   session?: Record<string, unknown>;
+  /** What shared memory holds at the start, oldest first. */
+  memory?: (Statement & Partial<MemoryEntry>)[];
+  /** What `ctx.conflicts` answers. Claims are granted at once all the same. */
+  conflicts?: Conflict[];
+  /** As the setting of that name. */
+  resources?: Capacities;
   previous?: Record<string, unknown>;
   attempt?: number;
   /** Default 30. */
@@ -66,6 +73,8 @@ export interface TestRun {
   resourceChanges?: ResourceChange[];
   /** Can be given to the next attempt as `steps`. Of steps that share a name, the second is `name#2`. */
   steps: Record<string, unknown>;
+  recorded: MemoryEntry[];
+  claims: ResourceNeed[][];
   sleeps: number[];
   waits: { match: unknown; timeoutMs?: number }[];
   chunks: unknown[];
