@@ -3,6 +3,7 @@ import { toInbox } from '#flows';
 import type { Answer, Ask, Ending } from '#runtime';
 import { within } from '#support';
 import type { BidAnswer, BidReply, Invitation, InvitedTask, Presence } from '#team';
+import { hideInText, type Hide } from '#telemetry';
 import { bidRequestOf } from './asks/directory.js';
 import type { Agent, Host } from './host.js';
 import type { RunningJob } from './runner.js';
@@ -76,7 +77,7 @@ export class Bidder {
       {
         ask: (what, answer) =>
           void (++asks > MAX_ASKS ? answer({ error: READ_ONLY }) : this.serve(what, grant).then(answer)),
-        ended: (ending) => done(answerOf(ending)),
+        ended: (ending) => done(shown(answerOf(ending), this.host.platform.mask.within(task.payload))),
         lost: () => done(null),
         started: ignore,
         idle: ignore,
@@ -96,6 +97,10 @@ export class Bidder {
   }
 }
 
+function shown({ accept, reason }: BidAnswer, hide: Hide): BidAnswer {
+  return { accept, reason: reason && hideInText(hide, reason).slice(0, MAX_REASON_LENGTH) };
+}
+
 /** A hook that throws, or returns anything but an answer, has declined. */
 function answerOf(ending: Ending): BidAnswer {
   const given =
@@ -106,6 +111,6 @@ function answerOf(ending: Ending): BidAnswer {
     return { accept: false, reason: 'bid() must return true, false or { accept, reason }.' };
   return {
     accept: accept === true,
-    reason: typeof reason === 'string' ? reason.slice(0, MAX_REASON_LENGTH) : undefined,
+    reason: typeof reason === 'string' ? reason : undefined,
   };
 }

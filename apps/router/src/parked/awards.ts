@@ -9,6 +9,7 @@ import {
   type StandingChange,
 } from '#ledger';
 import { reflectsOnAgent, withOutcome, type Standing } from '#team';
+import { hideInText, Mask } from '#telemetry';
 import type { Entry } from './entry.js';
 import { entriesFor } from './remember.js';
 import type { TransactionContext } from './transaction.js';
@@ -23,10 +24,12 @@ export async function saveAwards(
   const ended: AwardEnding[] = [];
   const changes: StandingChange[] = [];
   const remembered: NewEntry[] = [];
-  for (const { flow, step } of entries) {
+  for (const { flow, payload, step } of entries) {
     for (const effect of step.effects) {
       if (effect.kind !== 'decided' && effect.kind !== 'award-ended') continue;
-      remembered.push(...entriesFor(flow, effect, nowMs));
+      remembered.push(
+        ...entriesFor(flow, effect, nowMs, (text) => hideInText(new Mask(settings.mask).within(payload), text)),
+      );
       const { id, event } = flow;
       const { run, offer } = effect;
       const { need } = flow.runs[run]!.offer!;

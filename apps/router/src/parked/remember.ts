@@ -4,13 +4,14 @@ import type { NewEntry } from '#ledger';
 import { reflectsOnAgent } from '#team';
 
 type AwardEffect = Extract<Effect, { kind: 'decided' | 'award-ended' }>;
+type Hide = (text: string) => string;
 type Said = Pick<NewEntry, 'kind' | 'agent' | 'target' | 'reason' | 'detail'>;
 
 /** What the team's memory is told of a decision or of an award's end. The action is the task's first capability. */
-export function entriesFor(flow: Flow, effect: AwardEffect, at: number): NewEntry[] {
+export function entriesFor(flow: Flow, effect: AwardEffect, at: number, hide: Hide): NewEntry[] {
   const { capabilities, resources = [] } = flow.runs[effect.run]!.offer!.need;
   const targets = resources.length > 0 ? [...new Set(resources.map(pathOf))] : [undefined];
-  return saidOf(effect, targets).map((said, index) => ({
+  return saidOf(effect, targets, hide).map((said, index) => ({
     ...said,
     key: `${effect.kind}.${effect.run}.${effect.offer}.${index}`,
     at,
@@ -19,7 +20,7 @@ export function entriesFor(flow: Flow, effect: AwardEffect, at: number): NewEntr
   }));
 }
 
-function saidOf(effect: AwardEffect, targets: readonly (string | undefined)[]): Said[] {
+function saidOf(effect: AwardEffect, targets: readonly (string | undefined)[], hide: Hide): Said[] {
   const ofEachTarget = (said: Said): Said[] => targets.map((target) => ({ ...said, target }));
   if (effect.kind === 'decided') {
     const { award, round, bids } = effect.decision;
@@ -34,7 +35,7 @@ function saidOf(effect: AwardEffect, targets: readonly (string | undefined)[]): 
   const { agent, status, error, runMs, changes = [] } = effect;
   if (!reflectsOnAgent(status)) return [];
   if (status !== 'succeeded') {
-    const reason = error ? `${error.code}: ${error.message}` : 'Its host or thread was lost.';
+    const reason = error ? `${error.code}: ${hide(error.message)}` : 'Its host or thread was lost.';
     return ofEachTarget({ kind: 'failure', agent, reason });
   }
   return [
