@@ -1,6 +1,6 @@
 import { budgetExceeded, handDown } from '#budgets';
 import { InvalidEventError, permanent, readEvent, readJson, type EventHead, type ReachError } from '#events';
-import { originOf, type Lineage } from '#flows';
+import { originOf, rootCorrelationOf, type Lineage } from '#flows';
 import { isJsonObject, type JsonText } from '#json';
 import type { Execution } from '../execution.js';
 
@@ -14,6 +14,8 @@ export function lineageBelow(execution: Execution, depth: 'emitDepth' | 'spawnDe
   const leftMs = budget.deadlineMs - (run.baseMs ?? 0) - clock.elapsedMs(performance.now());
   return {
     ancestors: [...(lineage?.ancestors ?? []), id],
+    agents: [...(lineage?.agents ?? []), run.agent],
+    rootCorrelationId: rootCorrelationOf(task.flow),
     parentId: event.eventId,
     origin: originOf(task.flow),
     budget: handDown(budget, depth, leftMs),
