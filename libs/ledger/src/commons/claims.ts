@@ -38,6 +38,7 @@ const NEW = rowsOf<NewClaim>({
   id: ['text', ({ claimId }) => claimId],
   shape: ['text', ({ needs }) => digest(JSON.stringify(needs))],
   standing: ['bigint', ({ chain, owner }) => 2 * chain.length + Number(owner)],
+  family: ['text', ({ id, awaitedBy }) => [id, ...awaitedBy].join(',')],
   claim: ['text', (claim) => JSON.stringify(claim)],
 });
 
@@ -53,7 +54,7 @@ export async function changeClaims(sql: Sql, asked: readonly NewClaim[], endedId
 /** Of deferred claims for the very same needs, only so many of the earliest and of the strongest are read. */
 export const CONTENDERS = 25;
 
-/** Holders, new claims, and the deferred ones that could be next. */
+/** Holders, new claims, the deferred ones that could be next, and those that a holder waits for, which could deadlock. */
 export function contendingClaims(sql: Sql): Promise<OpenClaim[]> {
   return select(
     sql,
@@ -61,7 +62,10 @@ export function contendingClaims(sql: Sql): Promise<OpenClaim[]> {
        SELECT id, row_number() OVER (PARTITION BY state, shape ORDER BY place) AS by_age,
                   row_number() OVER (PARTITION BY state, shape ORDER BY standing DESC, place) AS by_standing
        FROM claims WHERE state <> 'refused'
-     ) ranked USING (id) WHERE state <> 'deferred' OR least(by_age, by_standing) <= ${CONTENDERS} ORDER BY place`,
+     ) ranked USING (id) WHERE state <> 'deferred' OR least(by_age, by_standing) <= ${CONTENDERS} OR EXISTS (
+       SELECT FROM unnest(string_to_array(family, ',')) member
+       WHERE member IN (SELECT split_part(family, ',', 1) FROM claims WHERE state = 'held')
+     ) ORDER BY place`,
   );
 }
 

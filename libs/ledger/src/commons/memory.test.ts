@@ -1,11 +1,6 @@
-import { randomBytes } from 'node:crypto';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { IdMaker } from '#events';
-import { openDatabase, type Database } from '#state';
-import { untilAvailable } from '#support';
-import { DAY_MS, MIGRATIONS } from '../index.js';
+import type { Database } from '#state';
+import { DAY_MS } from '../history.js';
 import {
   compressMemory,
   failuresOf,
@@ -16,19 +11,11 @@ import {
   walkChain,
   type NewEntry,
 } from './index.js';
+import { withLedger } from './test/ledger.js';
 
 describe.each(['postgres', 'embedded'] as const)('shared memory, %s', (kind) => {
-  const [dir, namespace] = [mkdtempSync(join(tmpdir(), 'reach-memory-')), `t${randomBytes(5).toString('hex')}`];
   let db: Database;
-  beforeAll(async () => {
-    db = await openDatabase({ kind, dir, namespace, url: process.env.TEST_DATABASE_URL!, migrations: MIGRATIONS });
-    await untilAvailable('connect', () => db.query('SELECT 1'));
-  });
-  afterAll(async () => {
-    await db.query(`DROP SCHEMA IF EXISTS ${namespace} CASCADE`);
-    await db.close();
-    rmSync(dir, { recursive: true });
-  });
+  withLedger(kind, (opened) => (db = opened));
 
   const ids = new IdMaker();
   const event = (eventId?: string, ...ancestors: string[]) => {
