@@ -6,9 +6,9 @@ import { Fetcher, validatorsOf, type Trip, type Validators } from './net/fetcher
 import { DEFAULT_OPTIONS, type NetOptions } from './net/options.js';
 import type { Answer } from './net/transport.js';
 import { fillFromReply, modelPrompt } from './read/ask-model.js';
-import { clockFor } from './read/dates.js';
 import { missingRules } from './read/fields.js';
 import { mediaTypeOf } from './read/format.js';
+import { knownLocale } from './read/locale.js';
 import { plainContent } from './read/text.js';
 import type { FieldRule, Input, Reading } from './read/types.js';
 import { Threads } from './threads.js';
@@ -75,7 +75,13 @@ export class Web {
     if (answer.status === 304) return undefined;
     const { bytes, headers } = answer;
     const { maxBytes = DEFAULT_OPTIONS.maxBytes } = this.options;
-    const given = { bytes, contentType: headers['content-type'], url: answer.url, maxBytes };
+    const given = {
+      bytes,
+      contentType: headers['content-type'],
+      language: headers['content-language'],
+      url: answer.url,
+      maxBytes,
+    };
     const { signal, until, profile } = trip;
     const load = (part: string): Promise<Answer> =>
       this.fetcher.fetch(part, { signal, until, profile, timing: { waitedMs: 0 } });
@@ -92,12 +98,12 @@ export class Web {
   }
 
   async read(
-    given: Pick<Input, 'bytes' | 'contentType' | 'url' | 'maxBytes'>,
+    { language, ...given }: Pick<Input, 'bytes' | 'contentType' | 'url' | 'maxBytes'> & { language?: string },
     { rules, timezone = this.options.timezone, linksTo = [], askModel, transcribe }: Wishes,
     signal: AbortSignal,
     render?: () => Promise<string>,
   ): Promise<Result> {
-    const clock = { nowMs: Date.now(), timezone };
+    const clock = { nowMs: Date.now(), timezone, locale: knownLocale(language) };
     const input = { ...given, rules, clock, keepSource: linksTo.length > 0, ocrLanguages: this.options.ocrLanguages };
     const base64 = (most?: number): string => Buffer.from(given.bytes.subarray(0, most)).toString('base64');
     let reading = await this.threads.run(input, signal);
@@ -138,7 +144,7 @@ export class Web {
         fillFromReply(reading, wanted, {
           reply: await askModel(modelPrompt(wanted, pageText)),
           pageText,
-          clock: clockFor(reading.title, clock),
+          clock: reading.evidence?.clock ?? clock,
         });
       });
     }

@@ -17,6 +17,8 @@ export class FieldRuleConfig {
   @IsOptional() @IsArray() @IsString({ each: true }) selectors?: string[];
   @IsOptional() @Text(100) attribute?: string;
   @IsOptional() @IsIn(['text', 'number', 'date', 'url', 'list']) type?: 'text' | 'number' | 'date' | 'url' | 'list';
+  /** How its dates and numbers are written, such as `en-GB`. Default the page's own language. */
+  @IsOptional() @IsString() @Matches(/^[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,2}$/) locale?: string;
   @IsOptional() @IsBoolean() required?: boolean;
   @IsOptional() @Text(500) description?: string;
 }

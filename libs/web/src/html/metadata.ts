@@ -10,11 +10,13 @@ export interface Metadata {
   times: string[];
   tags: string[];
   base?: string;
+  /** Language tags, as they are written. */
+  languages: string[];
   anchors: { href: string; text: string; nofollow: boolean }[];
   hasScripts: boolean;
 }
 
-const HEAD_TAGS = new Set(['title', 'meta', 'base', 'script', 'time', 'a', 'link']);
+const HEAD_TAGS = new Set(['html', 'title', 'meta', 'base', 'script', 'time', 'a', 'link']);
 const TIME_NAMES = ['article:published_time', 'datepublished', 'pubdate', 'publishdate', 'dc.date', 'date'];
 
 function linkedArticles(json: string): JsonObject[] {
@@ -45,7 +47,11 @@ export function metadataOf(document: Document): Metadata {
     const { name, attribs } = element;
     const { href, rel = '', type = '' } = attribs;
     if (name === 'meta')
-      note((attribs.property ?? attribs.name ?? attribs.itemprop ?? '').toLowerCase(), attribs.content);
+      note(
+        (attribs.property ?? attribs.name ?? attribs.itemprop ?? attribs['http-equiv'] ?? '').toLowerCase(),
+        attribs.content,
+      );
+    else if (name === 'html') note('<html>', attribs.lang ?? attribs['xml:lang']);
     else if (name === 'title') note('<title>', textContent(element));
     else if (name === 'time') note('<time>', attribs.datetime ?? textContent(element));
     else if (name === 'base' && href) note('<base>', href);
@@ -70,6 +76,7 @@ export function metadataOf(document: Document): Metadata {
     times: texts(article?.datePublished, named(...TIME_NAMES), named('<time>').slice(0, 1)),
     tags: [...new Set(texts(tags.flatMap((list) => list.split(/[,，;；、]/))))].slice(0, 50),
     base: named('<base>')[0],
+    languages: texts(named('<html>', 'og:locale', 'content-language')).slice(0, 3),
     anchors,
     hasScripts,
   };

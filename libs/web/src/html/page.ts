@@ -1,5 +1,6 @@
 import type { Document } from 'domhandler';
 import { clockFor, readDate, type Clock } from '../read/dates.js';
+import { localeOf } from '../read/locale.js';
 import type { Content, Link } from '../read/types.js';
 import { webUrl } from '../url.js';
 import { articleBlocks, DATELINE } from './article.js';
@@ -45,7 +46,7 @@ export function readPage(
   document: Document,
   url: string | undefined,
   clock: Clock,
-): { content: Content; base?: string; hasScripts: boolean; note?: string } {
+): { content: Content; base?: string; locale?: string; hasScripts: boolean; note?: string } {
   const { titles, authors, times, tags, anchors, hasScripts, ...metadata } = metadataOf(document);
   const base = (metadata.base && webUrl(metadata.base, url)) || url;
   const layout = layOut(document);
@@ -55,9 +56,10 @@ export function readPage(
     .map(({ text }) => text)
     .filter((text) => text.length < 120);
   const title = layout.blocks[headline]?.text ?? titles[0] ?? null;
+  const locale = localeOf(...metadata.languages, clock.locale);
   let publishedAt: string | undefined;
   for (const time of [...times, ...bylines.filter((text) => DATELINE.test(text))])
-    publishedAt ??= readDate(time, clockFor(title, clock));
+    publishedAt ??= readDate(time, clockFor(title, clock, locale));
   const byline = bylines.map((text) => BYLINE.exec(text)).find(Boolean);
   const { links, note } = linksOf(anchors, blocks, base);
   const content = {
@@ -69,5 +71,5 @@ export function readPage(
     markdown: toMarkdown(blocks, base),
     links,
   };
-  return { content, base, hasScripts, note };
+  return { content, base, locale, hasScripts, note };
 }

@@ -1,6 +1,7 @@
 import { squeeze } from '../html/dom.js';
 import { webUrl } from '../url.js';
 import { readDate, type Clock } from './dates.js';
+import { knownLocale } from './locale.js';
 import { readNumber } from './numbers.js';
 import { textToMarkdown } from './text.js';
 import type { FieldRule, FieldValue, Reading } from './types.js';
@@ -9,7 +10,11 @@ import type { FieldRule, FieldValue, Reading } from './types.js';
 export interface Match {
   text: string;
   markdown?: string;
+  /** It is written for programs, whose numbers are the same in every locale. */
+  isData?: true;
 }
+
+const MAX_SHOWN_LENGTH = 60;
 
 /** The members of a reading that a rule may be named after. */
 const OWN_TYPES = { title: 'text', author: 'text', publishedAt: 'date', tags: 'list', text: 'text' } as const;
@@ -20,15 +25,17 @@ const isOwn = (name: string): name is OwnName => Object.hasOwn(OWN_TYPES, name);
 export const typeOf = ({ name, type = 'text' }: FieldRule): NonNullable<FieldRule['type']> =>
   isOwn(name) ? OWN_TYPES[name] : type;
 
-function valueOf(rule: FieldRule, texts: string[], clock: Clock, base?: string): FieldValue | undefined {
+function valueOf(rule: FieldRule, matches: Match[], clock: Clock, base?: string): FieldValue | undefined {
+  const texts = matches.map(({ text }) => text);
   const [first] = texts;
   if (first === undefined) return undefined;
+  const own = knownLocale(rule.locale);
   if (rule.name === 'text') return texts.join('\n\n');
   switch (typeOf(rule)) {
     case 'number':
-      return readNumber(first);
+      return readNumber(first, own ?? (matches[0]!.isData ? undefined : clock.locale));
     case 'date':
-      return readDate(first, clock);
+      return readDate(first, { ...clock, locale: own ?? clock.locale });
     case 'url':
       return webUrl(first, base);
     case 'list':
@@ -46,12 +53,12 @@ export function fill(
   { by, clock, base }: { by: string; clock: Clock; base?: string },
 ): boolean {
   const found = matches.filter(({ text }) => text.trim());
-  const value = valueOf(
-    rule,
-    found.map(({ text }) => text),
-    clock,
-    base,
-  );
+  const value = valueOf(rule, found, clock, base);
+  if (value === undefined && found.length > 0) {
+    const shown = JSON.stringify(squeeze(found[0]!.text).slice(0, MAX_SHOWN_LENGTH));
+    const remedy = typeOf(rule) === 'date' ? ' If the order of day and month is in doubt, give the rule a locale.' : '';
+    reading.notes.push(`For ${rule.name}, ${by} found ${shown}, which is no clear ${typeOf(rule)}.${remedy}`);
+  }
   if (value === undefined) return false;
   Object.assign(isOwn(rule.name) ? reading : reading.fields, { [rule.name]: value });
   if (rule.name === 'text') {

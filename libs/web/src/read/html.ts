@@ -16,11 +16,11 @@ const MAX_MATCHES = 1000;
 
 function matchOf(element: Element, rule: FieldRule, base: string | undefined): Match {
   const { attribs } = element;
-  if (rule.attribute) return { text: attribs[rule.attribute] ?? '' };
+  if (rule.attribute) return { text: attribs[rule.attribute] ?? '', isData: true };
   const type = typeOf(rule);
   const declared = type === 'url' ? (attribs.href ?? attribs.src) : type === 'date' ? attribs.datetime : undefined;
   const value = declared ?? attribs.content;
-  if (value !== undefined) return { text: value };
+  if (value !== undefined) return { text: value, isData: true };
   const { blocks } = layOut(new Document([element]));
   if (rule.name === 'text') return { text: toText(blocks), markdown: toMarkdown(blocks, base) };
   // A rule may well point at something that is not shown.
@@ -29,11 +29,12 @@ function matchOf(element: Element, rule: FieldRule, base: string | undefined): M
 
 export function readHtml(html: string, { url, clock }: Input): Parsed {
   const document = parseMarkup(html);
-  const { content, base, hasScripts, note } = readPage(document, url, clock);
+  const { content, base, locale, hasScripts, note } = readPage(document, url, clock);
   const isShell = hasScripts && content.text.length < SHELL_LENGTH && WAITING.test(content.text);
   return {
     content: isShell ? { ...content, text: '', markdown: '' } : content,
     base,
+    locale,
     hasScripts,
     note,
     pageText: () => (isShell ? '' : toText(layOut(document).blocks)),

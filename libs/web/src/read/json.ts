@@ -16,7 +16,7 @@ export function readJson(json: string): { content: Content; find(pointer: string
     find: (pointer) =>
       [pointer.startsWith('/') ? (pointedAt(value, pointer) ?? []) : []]
         .flat()
-        .map((item) => ({ text: typeof item === 'string' ? item : stringifyJson(item) })),
+        .map((item) => (typeof item === 'string' ? { text: item } : { text: stringifyJson(item), isData: true })),
   };
 }
 

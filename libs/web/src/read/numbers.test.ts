@@ -37,4 +37,68 @@ it.each([
   ['$.99', 0.99],
   ['No.5', 5],
   ['free', undefined],
+  ['1.5e-7', 1.5e-7],
+  ['1e999', undefined],
+  ['5 Million', 5e6],
+  ['–5', -5],
+  ['5百克', 500],
+  ['3元5角', 3.5],
+  ['9块9', 9.9],
+  ['5元3个', 5],
+  ['零下7度', -7],
+  ['净流入-3.2亿', -3.2e8],
+  ['哈尔滨-7℃', -7],
+  ['哈尔滨−7', -7],
+  ['波音-737', undefined],
+  ['歼-20', undefined],
+  ['三千', 3000],
+  ['两万五', 25_000],
+  ['两万5', 25_000],
+  ['售价三千多元（2026年）', 3000],
+  ['十五', 15],
+  ['共五件', 5],
+  ['库存：零', 0],
+  ['一百十', 110],
+  ['一万零五百', 10_500],
+  ['三十五点一万', 351_000],
+  ['负三十点五', -30.5],
+  ['百分之五', 5],
+  ['二〇二六年', 2026],
+  ['人民币壹万贰仟叁佰元伍角陆分', 12_300.56],
+  ['三星手机 一口价 ¥2999', 2999],
+  ['一件 ¥199', 199],
+  ['3万一平', 30_000],
+  ...['十分抱歉', '请稍等一下', '全国统一', '双十一', '千万别错过', '三四千', '十几个', '三千一件'].map((text) => [
+    text,
+    undefined,
+  ]),
 ])('reads %s', (text, number) => expect(readNumber(text)).toBe(number));
+
+it('reads whole numbers as they are spelled in Chinese', () => {
+  const group = (number) =>
+    [...String(number).padStart(4, '0')]
+      .map((digit, at) => '零一二三四五六七八九'[digit] + (digit > 0 ? ['千', '百', '十', ''][at] : ''))
+      .join('')
+      .replace(/零+$/, '');
+  for (let step = 1; step < 3000; step++) {
+    const number = (step ** 3 * 7919) % 10 ** (1 + (step % 12)) || 1;
+    const groups = [1e8, 1e4, 1].map((size) => Math.floor(number / size) % 1e4);
+    const text = groups
+      .map((own, at) => (own ? group(own) + ['亿', '万', ''][at] : '零'))
+      .join('')
+      .replace(/^零+|零+$/g, '')
+      .replace(/零+/g, '零');
+    expect([text, readNumber(text)]).toEqual([text, number]);
+  }
+});
+
+it.each([
+  ['1.299 €', 'de', 1299],
+  ['1,299 €', 'de', 1.299],
+  ['19.99 €', 'de', 19.99],
+  ['0.125', 'de', 0.125],
+  ['1,299.500', 'de', 1299.5],
+  ['$1,299', 'es', 1299],
+  ['1.299 €', 'es', 1299],
+  ['1.299', 'en-US', 1.299],
+])('reads %s in %s', (text, locale, number) => expect(readNumber(text, locale)).toBe(number));

@@ -191,6 +191,34 @@ describe('feeds and sitemaps', () => {
   });
 });
 
+describe("a page's locale", () => {
+  const rules = [
+    { name: 'day', type: 'date', selectors: ['i'], required: true },
+    { name: 'shown', type: 'number', selectors: ['b'] },
+    { name: 'declared', type: 'number', selectors: ['u'] },
+  ];
+  const body = article('T', PROSE, '<time>01/02/2026</time><i>01/02/2026</i><b>1.299</b><u content="1.299"></u>');
+
+  it.each([
+    ['<html lang="de">', undefined, '2026-02-01', 1299],
+    ['<html lang="en-US">', 'de', '2026-01-02', 1.299],
+    ['<html lang="en"><meta property="og:locale" content="en_GB">', undefined, '2026-02-01', 1.299],
+    ['<html lang="{{ lang }}">', 'fr', '2026-02-01', 1299],
+  ])('comes from %s, or else the header %s', async (head, locale, day, shown) => {
+    const page = await reading(head + body, { rules, clock: { ...clock, locale } });
+    const time = `${day}T00:00:00.000Z`;
+    expect(page).toMatchObject({ publishedAt: time, fields: { day: time, shown, declared: 1.299 } });
+  });
+
+  it('leaves an ambiguous date unread and says so, until the rule names one', async () => {
+    const page = await reading(`<html lang="en">${body}`, { rules });
+    expect(page).toMatchObject({ publishedAt: null, notes: [expect.stringMatching(/"01\/02\/2026".*locale/)] });
+    expect(missingRules(page, rules)).toEqual([rules[0]]);
+    const { fields } = await reading(body, { rules: [{ ...rules[0], locale: 'en-GB' }] });
+    expect(fields.day).toBe('2026-02-01T00:00:00.000Z');
+  });
+});
+
 describe('limits', () => {
   const url = `https://site.test/${'a'.repeat(2000)}/`;
   const many = (count, one) => Array.from({ length: count }, (_, at) => one(at)).join('');

@@ -22,6 +22,7 @@ export interface Parsed {
   content: Content;
   by?: string;
   base?: string;
+  locale?: string;
   hasScripts?: boolean;
   note?: string;
   pageText?(): string;
@@ -87,6 +88,7 @@ export async function read(given: Input): Promise<Reading> {
     content,
     by = 'automatic',
     base = input.url,
+    locale,
     hasScripts,
     note,
     find,
@@ -94,7 +96,7 @@ export async function read(given: Input): Promise<Reading> {
   } = await parse(format, text, input);
   const foundBy = Object.fromEntries(OWN_NAMES.filter((name) => content[name]?.length).map((name) => [name, by]));
   const reading: Reading = { ...content, format, fields: {}, foundBy, hasScripts, notes: note ? [note] : [] };
-  const clock = clockFor(content.title, input.clock);
+  const clock = clockFor(content.title, input.clock, locale);
   for (const rule of input.rules ?? []) {
     rule.selectors?.some((selector, at) =>
       fill(reading, rule, find?.(selector, rule) ?? [], { by: `rule ${at + 1}`, clock, base }),
@@ -102,7 +104,7 @@ export async function read(given: Input): Promise<Reading> {
   }
   checkGrowth(reading, bytes.length);
   if ((input.keepSource && format === 'html') || missingRules(reading, input.rules).length > 0) {
-    reading.evidence = { pageText: pageText?.(), source: text.slice(0, MAX_SOURCE_LENGTH) || undefined };
+    reading.evidence = { clock, pageText: pageText?.(), source: text.slice(0, MAX_SOURCE_LENGTH) || undefined };
   }
   return reading;
 }

@@ -32,6 +32,8 @@ export interface FieldRule {
   selectors?: string[];
   attribute?: string;
   type?: 'text' | 'number' | 'date' | 'url' | 'list';
+  /** A language tag that says how its dates and numbers are written, in place of the page's own. */
+  locale?: string;
   required?: boolean;
   /** Tells a model what to look for. */
   description?: string;
@@ -61,7 +63,7 @@ export interface Reading extends Content {
   /** It has scripts, which may add what is missing. */
   hasScripts?: boolean;
   /** Set if a required field is missing: all the visible text, for a model, and the decoded source, for a person. */
-  evidence?: { pageText?: string; source?: string };
+  evidence?: { clock: Clock; pageText?: string; source?: string };
   /** What was tried in vain, or could not be tried. */
   notes: string[];
 }
