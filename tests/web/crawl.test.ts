@@ -1,4 +1,4 @@
-import { Install, until, writeProject } from '#dev/rig';
+import { Api, Install, until, writeProject } from '#dev/rig';
 import { answering, article, closeSites, redirectTo, startSite } from '../../libs/web/src/test/site.js';
 
 const PAGES = [1, 2, 3, 4].map((n) => `/news/${n}`);
@@ -49,6 +49,7 @@ it('crawls 50 sites from two replicas within each site’s rate and rules, as th
             allowAddresses: ['127.0.0.1'],
             profiles,
             requestsPerSec: 200,
+            refetchMs: 0,
             requestTimeoutMs: 600_000,
             timeoutMs: 600_000,
           },
@@ -88,3 +89,27 @@ it('crawls 50 sites from two replicas within each site’s rate and rules, as th
   // The site that never answered held up none of this.
   expect(held).toHaveLength(1);
 }, 240_000);
+
+it('ticks a source once between two gateways, and goes on when one is killed', async () => {
+  const [older] = install.live('gateway');
+  const newer = await install.add('gateway');
+  const apis = [install.api, new Api(newer.url, install.api.key)];
+  const site = await startSite({ '/': article('Clock') });
+  const sinceMs = Date.now();
+  writeProject({ 'sources.json': { sources: [{ name: '时钟', url: site.url, intervalSec: 1 }] } }, install.dir);
+  const ticksAt = async (api) =>
+    (await api.list('/v1/triggers')).find(({ triggerId }) => triggerId === 'source:时钟')?.received;
+  const ticks = await until('five ticks', async () => {
+    const total = (await ticksAt(apis[0])) + (await ticksAt(apis[1]));
+    return total >= 5 && total;
+  });
+  // Had each gateway sent every tick, there would be about twice as many as seconds.
+  expect(ticks).toBeLessThanOrEqual((Date.now() - sinceMs) / 1000);
+
+  await older.kill();
+  const [before, { length }] = [await ticksAt(apis[1]), site.log];
+  await until(
+    'ticks and visits without it',
+    async () => (await ticksAt(apis[1])) > before && site.log.length > length + 1,
+  );
+}, 120_000);

@@ -1,17 +1,20 @@
 import { ensurePrograms } from '#dev/infra';
 import { Install, until, writeProject } from '#dev/rig';
-import { answering, article, closeSites, redirectTo, startSite } from '../../libs/web/src/test/site.js';
+import { answering, article, closeSites, PROSE, redirectTo, startSite } from '../../libs/web/src/test/site.js';
 
 const TRACE_ID = '0123456789abcdef0123456789abcdef';
 const EXECUTOR = `export default { name: 'caller',
   handle: async ({ payload }, ctx) => ({ success: true, output: await ctx.callTool('web', payload) }) };`;
 const SHELL = `<div id="app"></div><script>fetch('/list').then((r) => r.text()).then((html) => (app.innerHTML = html))</script>`;
+const shopPage = (price) =>
+  `<title>Kettle</title><h1>Kettle</h1><aside>${price}</aside><div><p>${PROSE.join('<p>')}</div>`;
 
 let install: Install;
-let clock, slow, shell, bare, news, sources;
+let clock, slow, shell, bare, news, feed, sources;
 const spans = [];
 const list = (path) => install.api.list(`/v1/web/${path}`);
 const first = (path, wanted = (_) => true) => until(path, async () => (await list(path)).find(wanted), 60_000);
+const source = (name, health) => first('sources', (own) => own.name === name && own.health === health);
 const trigger = async (id) => (await install.api.list('/v1/triggers')).find(({ triggerId }) => triggerId === id);
 
 beforeAll(async () => {
@@ -32,9 +35,21 @@ beforeAll(async () => {
   });
   bare = await startSite({ '/': '<a href="/elsewhere">Elsewhere</a>' });
   news = await startSite({ '/': '<a href="/p/1">One</a>', '/p/1': article('One'), '/p/2': article('Two') });
+  feed = await startSite({
+    '/': `<rss version="2.0"><channel><title>F</title>${[1, 2].map((n) => `<item><link>/${n}</link></item>`).join('')}</channel></rss>`,
+    '/1': answering(
+      200,
+      { 'content-language': 'en-GB' },
+      article('Quay', PROSE, '<b>两万五</b><time>01/02/2026</time>'),
+    ),
+    '/shop': shopPage('1.299 €'),
+  });
+  const cost = { name: 'cost', type: 'number', selectors: ['b'], required: true };
   sources = [
     { name: 'clock', url: clock.url, schedule: '* * * * * *' },
     { name: 'slow', url: slow.url },
+    { name: '海岸新闻', url: feed.url, maxLinks: 1, fields: [cost] },
+    { name: 'shop', url: `${feed.url}/shop`, paths: ['/shop', '/gone'] },
     ...Object.entries({ shell, bare, news }).map(([name, { url }]) => ({ name, url, paths: ['/p/*'] })),
   ];
   const tool = { toolId: 'web', type: 'web', allowAddresses: ['127.0.0.1'], refetchMs: 0, browser: { sandbox: false } };
@@ -92,9 +107,40 @@ it('reviews an entry with no link to follow, until it has one', async () => {
   const { id, ...review } = await first('reviews', ({ source }) => source === 'bare');
   expect(review).toMatchObject({ missing: ['links'], notes: [expect.stringContaining('/p/*')] });
   expect((await install.api.get(`/v1/web/reviews/${id}`)).body.snapshot.body).toBe(bare.pages['/']);
+  expect((await source('bare', 'failing')).error).toContain(id);
   bare.pages['/'] = '<a href="/p/1">One</a>';
   await install.api.post(`/v1/web/reviews/${id}/retry`);
   await until('the review to close', async () => (await list('reviews')).every((open) => open.id !== id));
+  await source('bare', 'healthy');
+});
+
+it("applies a source's rules to a feed's items only, and says when it leaves some out", async () => {
+  const name = encodeURIComponent('海岸新闻');
+  const { documentId, publishedAt } = await first(`documents?source=${name}`);
+  expect(publishedAt).toBe('2026-02-01T00:00:00.000Z');
+  expect((await install.api.get(`/v1/web/documents/${documentId}`)).body.fields).toEqual({ cost: 25_000 });
+  expect(await first(`tasks?source=${name}`, ({ url }) => url === `${feed.url}/`)).toMatchObject({
+    status: 'ok',
+    reason: expect.stringContaining('1 of 2 links'),
+  });
+  expect((await install.api.post(`/v1/web/sources/${name}/collect`)).body).toMatchObject({ health: 'healthy' });
+  const payload = { action: 'search', source: '海岸新闻' };
+  expect((await install.api.run({ eventType: 'CALL', payload })).runs[0].output.data.items).toMatchObject([
+    { documentId },
+  ]);
+});
+
+it('sees a new price without any rule, and a watched page that is gone', async () => {
+  const { documentId } = await first('documents?source=shop');
+  expect((await source('shop', 'failing')).error).toMatch(/gone answered 404/);
+  Object.assign(feed.pages, { '/shop': shopPage('999 €'), '/gone': article('Back') });
+  await install.api.post('/v1/web/sources/shop/collect');
+  await first('documents?source=shop', ({ version }) => version === 2);
+  expect((await install.api.get(`/v1/web/documents/${documentId}`)).body).toMatchObject({
+    prices: ['999 €'],
+    text: PROSE.join('\n\n'),
+  });
+  await source('shop', 'healthy');
 });
 
 it("logs an agent's fetch, and all that its collection visits, under its trace", async () => {

@@ -9,7 +9,7 @@ import { didYouMean } from './suggest.js';
 import { DOMAIN, FieldRuleConfig, timezoneProblems, type ToolConfig, type WebToolConfig } from './tool-types/index.js';
 
 export class SourceConfig {
-  @IsString() @Matches(/^[A-Za-z0-9_][\w.-]{0,63}$/) name!: string;
+  @IsString() @Matches(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,63}$/u) name!: string;
   /** A page, a feed or a sitemap. */
   @Text(2048) url!: string;
   /** One with a `*` picks the links to follow. Any other is a page to watch. */

@@ -6,7 +6,7 @@ import { Fetcher, validatorsOf, type Trip, type Validators } from './net/fetcher
 import { DEFAULT_OPTIONS, type NetOptions } from './net/options.js';
 import type { Answer } from './net/transport.js';
 import { fillFromReply, modelPrompt } from './read/ask-model.js';
-import { missingRules } from './read/fields.js';
+import { isListing, missingRules } from './read/fields.js';
 import { mediaTypeOf } from './read/format.js';
 import { knownLocale } from './read/locale.js';
 import { plainContent } from './read/text.js';
@@ -25,6 +25,8 @@ export interface Wishes {
   timezone?: string;
   /** Path patterns. An HTML page with no link to any of them is missing `links`. */
   linksTo?: readonly string[];
+  /** The rules describe what a feed or a sitemap leads to, so one of those lacks nothing. */
+  followsLists?: boolean;
   askModel?(prompt: object): Promise<string>;
   transcribe?(audio: { mediaType: string; base64: string }): Promise<string>;
 }
@@ -92,14 +94,14 @@ export class Web {
       validators = {};
       return browser!.render(answer, load, signal);
     };
-    const result = await this.read(given, wishes, signal, browser && render);
+    const result = await this.read(given, { followsLists: !!trip.scheduled, ...wishes }, signal, browser && render);
     trip.timing.parsedAt = Date.now();
     return { ...result, validators };
   }
 
   async read(
     { language, ...given }: Pick<Input, 'bytes' | 'contentType' | 'url' | 'maxBytes'> & { language?: string },
-    { rules, timezone = this.options.timezone, linksTo = [], askModel, transcribe }: Wishes,
+    { rules, timezone = this.options.timezone, linksTo = [], followsLists, askModel, transcribe }: Wishes,
     signal: AbortSignal,
     render?: () => Promise<string>,
   ): Promise<Result> {
@@ -107,8 +109,9 @@ export class Web {
     const input = { ...given, rules, clock, keepSource: linksTo.length > 0, ocrLanguages: this.options.ocrLanguages };
     const base64 = (most?: number): string => Buffer.from(given.bytes.subarray(0, most)).toString('base64');
     let reading = await this.threads.run(input, signal);
+    const lacking = (): FieldRule[] => (followsLists && isListing(reading.format) ? [] : missingRules(reading, rules));
     const missingNames = (): string[] => [
-      ...missingRules(reading, rules).map(({ name }) => name),
+      ...lacking().map(({ name }) => name),
       ...(lacksLinks(linksTo, reading, given.url) ? ['links'] : []),
     ];
     const attempt = async (step: string, work: () => Promise<void>): Promise<void> => {
@@ -138,9 +141,9 @@ export class Web {
       });
     }
     const pageText = reading.evidence?.pageText || reading.text;
-    if (askModel && pageText && missingRules(reading, rules).length > 0) {
+    if (askModel && pageText && lacking().length > 0) {
       await attempt('model', async () => {
-        const wanted = missingRules(reading, rules);
+        const wanted = lacking();
         fillFromReply(reading, wanted, {
           reply: await askModel(modelPrompt(wanted, pageText)),
           pageText,

@@ -33,6 +33,7 @@ export const DOCUMENT = object(
     text: TEXT,
     markdown: TEXT,
     fields: object({}),
+    prices: array(TEXT),
     versions: array(object({ version: WHOLE, at: WHOLE, archived: { type: 'boolean' } })),
   },
   ['documentId', 'source', 'url', 'version'],

@@ -28,7 +28,7 @@ const action = (verb: string, summary: string): Operation => ({
 const UNSEEN = { weight: 1, pausedBy: null, checkedAt: null, failures: 0, error: null, duePages: 0 };
 
 function view(source: SourceConfig, state: Omit<WebSourceState, 'name'> = UNSEEN): object {
-  const health = state.checkedAt === null ? 'unchecked' : state.failures > 0 ? 'failing' : 'healthy';
+  const health = state.checkedAt === null ? 'unchecked' : state.error !== null ? 'failing' : 'healthy';
   return { ...source, health, ...state };
 }
 

@@ -72,8 +72,14 @@ async function store(sql: Sql, { page, source: config }: Visited, result: web.Re
   return { status: 'changed' };
 }
 
-async function follow(sql: Sql, { page, source, discovery }: Visited, read: web.Page, onward: Standing): Promise<void> {
-  const { targets, candidates } = web.linksFrom(source, page, read);
+/** Says so if links were left out. */
+async function follow(
+  sql: Sql,
+  { page, source, discovery }: Visited,
+  read: web.Page,
+  onward: Standing,
+): Promise<string | undefined> {
+  const { targets, candidates, note } = web.linksFrom(source, page, read);
   await addWebPages(sql, targets, onward);
   await poolWebCandidates(
     sql,
@@ -84,6 +90,7 @@ async function follow(sql: Sql, { page, source, discovery }: Visited, read: web.
       maxPerDay: discovery.maxPerDay ?? web.DEFAULT_PROMOTIONS_PER_DAY,
     },
   );
+  return note;
 }
 
 /** A page whose turn has not come. Its whole site waits, unless only this URL has to. */
@@ -113,7 +120,8 @@ export async function settle({ sql, messages, ids }: Transaction, visited: Visit
   let outcome: Outcome = error ? web.failedTask(error) : { status: 'unchanged', reason: 'not modified' };
   if (result && !error) {
     outcome = await store(sql, visited, result, raise);
-    await follow(sql, visited, result.page, onward);
+    const note = await follow(sql, visited, result.page, onward);
+    if (note) outcome.reason = [outcome.reason, note].filter(Boolean).join(' ');
   }
   if (page.url === web.webUrl(source.url)) {
     await noteWebSourceCheck(sql, source.name, error?.message);
@@ -126,6 +134,7 @@ export async function settle({ sql, messages, ids }: Transaction, visited: Visit
   await rescheduleWebPage(sql, page, {
     ...(next.attempts > 0 ? onward : usual),
     ...next,
+    error: error?.message,
     validators: error ? undefined : result?.validators,
   });
   const { url, queuedAt } = page;

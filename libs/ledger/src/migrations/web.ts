@@ -13,7 +13,7 @@ const STATEMENTS = `
     id ${KEY} PRIMARY KEY, source ${KEY} NOT NULL, url text NOT NULL, site ${KEY} NOT NULL, role text NOT NULL,
     depth integer NOT NULL, rank integer NOT NULL, due_at bigint, wanted_by bigint, attempts integer NOT NULL DEFAULT 0,
     listed_at ${KEY}, validators text, correlation_id text, trace text, credit float8 NOT NULL DEFAULT 0,
-    queued_at bigint, waited_ms bigint NOT NULL DEFAULT 0);
+    queued_at bigint, waited_ms bigint NOT NULL DEFAULT 0, error text);
   CREATE INDEX ON web_pages (site, rank DESC, wanted_by) WHERE due_at IS NOT NULL;
   CREATE INDEX ON web_pages (source, role);
   CREATE TABLE web_documents (

@@ -19,7 +19,7 @@ export interface WebDocument {
 
 export type WebContent = Pick<
   Page,
-  'format' | 'title' | 'author' | 'publishedAt' | 'tags' | 'text' | 'markdown' | 'fields' | 'foundBy'
+  'format' | 'title' | 'author' | 'publishedAt' | 'tags' | 'prices' | 'text' | 'markdown' | 'fields' | 'foundBy'
 >;
 
 const HOT_VERSIONS = 3;
@@ -42,7 +42,7 @@ export async function refreshWebDocument(sql: Sql, id: string): Promise<void> {
 export async function addWebVersion(
   sql: Sql,
   { id, source, url }: { id: string; source: string; url: string },
-  { format, title, author, publishedAt, tags, text, markdown, fields, foundBy }: WebContent,
+  { format, title, author, publishedAt, tags, prices, text, markdown, fields, foundBy }: WebContent,
   fingerprint: Fingerprint,
 ): Promise<WebDocument> {
   const [document] = await sql.query<WebDocument>(
@@ -58,6 +58,7 @@ export async function addWebVersion(
     author,
     publishedAt,
     tags,
+    prices,
     text,
     markdown,
     fields,

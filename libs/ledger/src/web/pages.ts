@@ -118,19 +118,31 @@ export async function postponeWebPage(sql: Sql, page: DuePage, waitedMs: number,
 export async function rescheduleWebPage(
   sql: Sql,
   { id, dueAt }: DuePage,
-  next: Standing & { inMs?: number; attempts: number; validators?: Validators },
+  next: Standing & { inMs?: number; attempts: number; validators?: Validators; error?: string },
 ): Promise<void> {
   const { inMs = null, slackMs, attempts, rank, correlationId = null, trace = null, validators } = next;
   await sql.query(
     `UPDATE web_pages SET due_at = ${NOW_MS} + $3, wanted_by = ${NOW_MS} + $3 + $4, attempts = $5, rank = $6,
-       correlation_id = $7, validators = coalesce($8, validators), trace = $9, queued_at = NULL, waited_ms = 0
+       correlation_id = $7, validators = coalesce($8, validators), trace = $9, queued_at = NULL, waited_ms = 0,
+       error = $10
      WHERE id = $1 AND due_at = $2`,
-    [id, dueAt, inMs, slackMs, attempts, rank, correlationId, validators ? JSON.stringify(validators) : null, trace],
+    [
+      id,
+      dueAt,
+      inMs,
+      slackMs,
+      attempts,
+      rank,
+      correlationId,
+      validators ? JSON.stringify(validators) : null,
+      trace,
+      next.error?.replaceAll('\0', '') ?? null,
+    ],
   );
 }
 
 const AT_ONCE = `due_at = ${NOW_MS}, wanted_by = ${NOW_MS}, rank = rank | 1, attempts = 0, queued_at = NULL, waited_ms = 0`;
-const IS_START = `role IN ('entry', 'watched', 'index')`;
+export const IS_START = `role IN ('entry', 'watched', 'index')`;
 
 /** Makes a source's entry and watched pages due, ahead of others of its priority. */
 export async function collectWebSource(

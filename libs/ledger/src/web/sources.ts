@@ -1,7 +1,7 @@
 import type { Sql } from '#state';
 import type { Target } from '#web';
 import { NOW_MS } from '../sql.js';
-import { addWebPages, webPageId, type Standing } from './pages.js';
+import { addWebPages, IS_START, webPageId, type Standing } from './pages.js';
 
 export interface WebSourceState {
   name: string;
@@ -12,6 +12,7 @@ export interface WebSourceState {
   checkedAt: number | null;
   /** Visits of its entry that have failed in a row. */
   failures: number;
+  /** Why its entry, or else a page that it watches, is failing or in the review queue. */
   error: string | null;
   duePages: number;
 }
@@ -53,7 +54,12 @@ export async function noteWebSourceCheck(sql: Sql, name: string, error: string |
 
 export function listWebSources(sql: Sql, name?: string): Promise<WebSourceState[]> {
   return sql.query<WebSourceState>(
-    `SELECT name, weight, paused_by AS "pausedBy", checked_at AS "checkedAt", failures, error,
+    `SELECT name, weight, paused_by AS "pausedBy", checked_at AS "checkedAt", failures,
+       coalesce(error, (
+         SELECT coalesce(page.error, page.url || ' is in the review queue as ' || id || '.')
+         FROM web_pages page LEFT JOIN web_reviews review USING (id)
+         WHERE page.source = name AND ${IS_START} AND (page.error IS NOT NULL OR review.at IS NOT NULL)
+         ORDER BY id LIMIT 1)) AS error,
        (SELECT count(*) FROM web_pages WHERE source = name AND due_at <= (SELECT ${NOW_MS})) AS "duePages"
      FROM web_sources WHERE name = coalesce($1, name)`,
     [name ?? null],

@@ -24,7 +24,6 @@ const NEEDED = {
   collect: ['source'],
   rate: ['documentId', 'rating'],
 };
-const NAME = { type: 'string', pattern: '^[\\w.-]{1,64}$' };
 
 /** Flat, as several model APIs refuse a schema that is a choice at its top. */
 export const WEB_SCHEMA = {
@@ -45,11 +44,11 @@ export const WEB_SCHEMA = {
       description: 'Values to pick out of the page, by CSS or XPath selectors.',
     },
     profile: { type: 'string', description: "The name of one of the tool's header profiles." },
-    source: NAME,
+    source: { type: 'string', minLength: 1, maxLength: 64 },
     query: { type: 'string', maxLength: 200, description: 'Text in the title, URL or opening of a stored document.' },
     maxAgeSec: { type: 'integer', minimum: 1, maximum: 1e9 },
     limit: { type: 'integer', minimum: 1, maximum: 100 },
-    documentId: NAME,
+    documentId: { type: 'string', pattern: '^[\\w.-]{1,64}$' },
     rating: { type: 'integer', minimum: 1, maximum: 5, description: '1 is useless, and 5 excellent.' },
   },
 };

@@ -27,6 +27,25 @@ it.each([
     'different',
   ],
   ['a field alone', { fields: { price: 1 } }, { fields: { price: 2 } }, 'different'],
+  ['a price beside the text', { prices: ['£19'] }, { prices: ['£17'] }, 'different'],
+  [
+    'a price in Chinese numerals',
+    `${PROSE.join(' ').repeat(9)}售价两万五`,
+    `${PROSE.join(' ').repeat(9)}售价两万八`,
+    'different',
+  ],
+  [
+    'a time of day',
+    { fields: { at: '2027-01-02T10:00:00.000Z' } },
+    { fields: { at: '2027-01-02T14:00:00.000Z' } },
+    'different',
+  ],
+  [
+    'a time that was read from an age',
+    { fields: { at: '2027-01-02T10:00:07.120Z' } },
+    { fields: { at: '2027-01-02T10:30:09.004Z' } },
+    'identical',
+  ],
   ['the title alone', {}, { title: 'U' }, 'different'],
 ])('judges a change of %s', (_, before, after, expected) => expect(change(before, after)).toBe(expected));
 

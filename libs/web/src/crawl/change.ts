@@ -6,7 +6,7 @@ export interface Fingerprint {
   v: 1;
   /** Of the text. */
   sha256: string;
-  /** Of what may not change at all: the title, the fields, and the text's numbers and negations. */
+  /** Of what may not change at all: the title, the fields, the prices, and the text's numbers and negations. */
   facts: string;
   /** A 64-bit SimHash of each paragraph, in base64. One for a whole long page would not feel a new paragraph. */
   paragraphs: string;
@@ -30,9 +30,10 @@ const VOLATILE = new RegExp(
     .join('|'),
   'g',
 );
-const FACT = /[$€£¥+-]?\d+([.,]\d+)?[%万亿]?|\b(no|not|never)\b|n['’]t\b|[不未无没]/g;
+const FACT =
+  /[$€£¥+-]?\d+([.,]\d+)?[%万亿]?|\b(no|not|never)\b|n['’]t\b|[不未无没]|[一二两三四五六七八九十][十百千万亿元块折][一二三四五六七八九]?/g;
 const WORD = /\p{Script=Han}|(?:(?!\p{Script=Han})[\p{L}\p{N}]){1,64}/gu;
-const ISO_TIME = /(\d{4}-\d\d-\d\d)T[\d:.]{12}Z/g;
+const ISO_TIME = /(\d{4}-\d\d-\d\d)T\d\d:\d\d:(?!00\.000)[\d.]{6}Z/g;
 
 /** FNV-1a, with MurmurHash3's last step so that every bit depends on the whole text. */
 function hash32(text: string, seed: number): number {
@@ -52,10 +53,15 @@ function simHash32(words: readonly string[], seed: number): number {
   return votes.reduce((bits, vote, bit) => (vote > 0 ? bits | (1 << bit) : bits), 0);
 }
 
-export function fingerprintOf({ title, text, fields }: Pick<Reading, 'title' | 'text' | 'fields'>): Fingerprint {
+export function fingerprintOf({
+  title,
+  text,
+  fields,
+  prices = [],
+}: Pick<Reading, 'title' | 'text' | 'fields' | 'prices'>): Fingerprint {
   const sha256 = hash('sha256', text);
-  // A time that was read from "3 hours ago" differs on every visit, so only its day counts.
-  const values = canonicalJson(fields).replace(ISO_TIME, '$1');
+  // A time that was read from "3 hours ago" differs on every visit, so only its day counts. A whole minute is exact.
+  const values = canonicalJson([fields, prices]).replace(ISO_TIME, '$1');
   const normal = text.length > MAX_WEIGHED_LENGTH ? text : text.normalize('NFKC');
   if (normal.length > MAX_WEIGHED_LENGTH)
     return { v: 1, sha256, facts: digest(title ?? '', values, sha256), paragraphs: '' };

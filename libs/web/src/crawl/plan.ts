@@ -1,3 +1,4 @@
+import { isListing } from '../read/fields.js';
 import type { FieldRule, Link } from '../read/types.js';
 import { webUrl } from '../url.js';
 import type { Page } from '../web.js';
@@ -76,15 +77,19 @@ export function isDocument(source: Source, role: Role, { format }: Pick<Page, 'f
 }
 
 /** Sorts a page's links into those that are fetched and those that enter the candidate pool. */
-export function linksFrom(source: Source, from: Target, page: Page): { targets: Target[]; candidates: Link[] } {
+export function linksFrom(
+  source: Source,
+  from: Target,
+  page: Page,
+): { targets: Target[]; candidates: Link[]; note?: string } {
   const patterns = patternsOf(source);
-  const isListing = page.format === 'feed' || page.format === 'sitemap';
+  const lists = isListing(page.format);
   const { host } = new URL(page.url!);
   const isPicked = ({ url, sitemap }: Link): boolean => {
     if (from.role === 'found' || from.depth >= (source.depth ?? 1)) return false;
     if (sitemap) return from.role !== 'index';
-    if (!isListing && new URL(url).host !== host) return false;
-    return patterns.length > 0 ? patterns.some((pattern) => matchesPath(pattern, url)) : isListing;
+    if (!lists && new URL(url).host !== host) return false;
+    return patterns.length > 0 ? patterns.some((pattern) => matchesPath(pattern, url)) : lists;
   };
   const picked = new Map(page.links.filter(isPicked).map((link) => [link.url, link]));
   const targets = [...picked.values()]
@@ -94,8 +99,12 @@ export function linksFrom(source: Source, from: Target, page: Page): { targets: 
         ? { url, role: 'index', depth: from.depth }
         : { url, role: 'item', depth: from.depth + 1, listedAt: at };
     });
-  const found = isListing ? [] : page.links.filter(({ url, inText }) => inText && !picked.has(url) && url !== page.url);
-  return { targets, candidates: found.slice(0, MAX_CANDIDATES) };
+  const found = lists ? [] : page.links.filter(({ url, inText }) => inText && !picked.has(url) && url !== page.url);
+  const note =
+    picked.size > targets.length
+      ? `Followed ${targets.length} of ${picked.size} links. Raise maxLinks for more.`
+      : undefined;
+  return { targets, candidates: found.slice(0, MAX_CANDIDATES), note };
 }
 
 /** A well-rated source is wanted sooner. */

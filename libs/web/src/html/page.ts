@@ -8,6 +8,7 @@ import { findHeadline } from './headline.js';
 import { layOut, type Block } from './layout.js';
 import { toMarkdown, toText } from './markdown.js';
 import { metadataOf, type Metadata } from './metadata.js';
+import { pricesBeside } from './prices.js';
 
 const BYLINE =
   /^[Bb]y:? (\p{Lu}[\p{L}.'’-]*(?: \p{Lu}[\p{L}.'’-]*){1,3})|(?:作者|记者)\s?[:：]\s?([^\s|，,）)]{2,20})/u;
@@ -67,6 +68,7 @@ export function readPage(
     author: authors[0] ?? byline?.[1] ?? byline?.[2] ?? null,
     publishedAt: publishedAt ?? null,
     tags,
+    prices: pricesBeside(layout.blocks, headline, blocks),
     text: toText(blocks),
     markdown: toMarkdown(blocks, base),
     links,

@@ -4,7 +4,7 @@ import { readDate, type Clock } from './dates.js';
 import { knownLocale } from './locale.js';
 import { readNumber } from './numbers.js';
 import { textToMarkdown } from './text.js';
-import type { FieldRule, FieldValue, Reading } from './types.js';
+import type { FieldRule, FieldValue, Format, Reading } from './types.js';
 
 /** What a selector found. */
 export interface Match {
@@ -68,9 +68,11 @@ export function fill(
   return true;
 }
 
+export const isListing = (format: Format): boolean => format === 'feed' || format === 'sitemap';
+
 /** `text` is required unless a rule says otherwise, or the page is only there for its links. */
 export function missingRules(reading: Reading, rules: readonly FieldRule[] = []): FieldRule[] {
-  const needsText = !rules.some(({ name }) => name === 'text') && !/^(feed|sitemap)$/.test(reading.format);
+  const needsText = !rules.some(({ name }) => name === 'text') && !isListing(reading.format);
   return [...rules, ...(needsText ? [{ name: 'text' }] : [])].filter(
     ({ name, required = name === 'text' }: FieldRule) => required && !Object.hasOwn(reading.foundBy, name),
   );

@@ -36,6 +36,13 @@ describe('automatic extraction', () => {
     });
   });
 
+  it("keeps the prices of a shop's page, but not those of other goods", async () => {
+    const page = await reading(`<title>Kettle</title><header>Free delivery over £50</header><main>
+      <div><h1>Kettle</h1><a href="/toaster">Toaster £30</a><div><s>£25</s> <b>£</b>19.99</div><div>或 199 元</div></div>
+      <div>${PROSE.map((text) => `<p>${text}</p>`).join('')}</div></main>`);
+    expect(page).toMatchObject({ text: PROSE.join('\n\n'), prices: ['£25', '£19.99', '199 元'] });
+  });
+
   it('prefers what the page declares', async () => {
     const data = {
       '@graph': [{ '@type': 'NewsArticle', author: [{ name: 'Bo Lin' }], datePublished: '2026-01-02T03:04:05Z' }],

@@ -18,6 +18,8 @@ export interface Content {
   /** ISO 8601, in UTC. */
   publishedAt: string | null;
   tags: string[];
+  /** Those of an HTML page that stand by its headline, outside its main text. */
+  prices?: string[];
   text: string;
   markdown: string;
   links: Link[];
