@@ -95,12 +95,15 @@ it('ticks a source once between two gateways, and goes on when one is killed', a
   const newer = await install.add('gateway');
   const apis = [install.api, new Api(newer.url, install.api.key)];
   const site = await startSite({ '/': article('Clock') });
-  const sinceMs = Date.now();
+  let sinceMs = Date.now();
   writeProject({ 'sources.json': { sources: [{ name: '时钟', url: site.url, intervalSec: 1 }] } }, install.dir);
   const ticksAt = async (api) =>
     (await api.list('/v1/triggers')).find(({ triggerId }) => triggerId === 'source:时钟')?.received;
   const ticks = await until('five ticks', async () => {
-    const total = (await ticksAt(apis[0])) + (await ticksAt(apis[1]));
+    const askedMs = Date.now();
+    const counts = await Promise.all(apis.map(ticksAt));
+    if (counts.every((count) => count === undefined)) sinceMs = askedMs;
+    const total = counts[0] + counts[1];
     return total >= 5 && total;
   });
   // Had each gateway sent every tick, there would be about twice as many as seconds.
