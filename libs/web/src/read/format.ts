@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { MIMEType } from 'node:util';
-import { decodeBuffer } from 'encoding-sniffer';
+import { decodeBuffer, getEncoding } from 'encoding-sniffer';
 import type { Format } from './types.js';
 
 const SIGNATURES: [RegExp, Format][] = [
@@ -29,12 +29,14 @@ export function binaryFormat(bytes: Buffer, essence: string): Format | undefined
   );
 }
 
-export function decode(bytes: Buffer, charset: string | undefined): string {
-  return decodeBuffer(bytes, {
+export function decode(bytes: Buffer, charset: string | undefined): { text: string; encoding: string } {
+  const options = {
     transportLayerEncodingLabel: charset,
     defaultEncoding: isUtf8(bytes) ? 'utf-8' : undeclaredEncoding(bytes),
     maxBytes: SNIFFED_BYTES,
-  });
+  };
+  const encoding = getEncoding(bytes, options);
+  return { text: decodeBuffer(bytes, { userEncoding: encoding }), encoding };
 }
 
 /** Chinese text has its high bytes in runs, where a Western language has them one by one. */

@@ -4,6 +4,7 @@ import { parseMarkup } from '../html/dom.js';
 import { layOut } from '../html/layout.js';
 import { toMarkdown, toText } from '../html/markdown.js';
 import { readPage } from '../html/page.js';
+import { encodeQueries } from '../html/queries.js';
 import { typeOf, type Match } from './fields.js';
 import type { Parsed } from './read.js';
 import { select } from './select.js';
@@ -27,8 +28,9 @@ function matchOf(element: Element, rule: FieldRule, base: string | undefined): M
   return { text: toText(blocks) || textContent(element) };
 }
 
-export function readHtml(html: string, { url, clock }: Input): Parsed {
+export function readHtml(html: string, encoding: string, { url, clock }: Input): Parsed {
   const document = parseMarkup(html);
+  encodeQueries(document, encoding);
   const { content, base, locale, hasScripts, note } = readPage(document, url, clock);
   const isShell = hasScripts && content.text.length < SHELL_LENGTH && WAITING.test(content.text);
   return {

@@ -226,6 +226,12 @@ describe("a page's locale", () => {
   });
 });
 
+it("encodes a link's query, but not its path, as the page is encoded", async () => {
+  const gbk = Buffer.from('<meta charset="gbk"><a href="/\xb8\xdb?q=\xb8\xdb&a=%20">a</a>', 'latin1');
+  expect((await reading(gbk)).links[0].url).toBe('https://site.test/%E6%B8%AF?q=%B8%DB&a=%20');
+  expect((await reading('<a href="/?q=港">a</a>')).links[0].url).toBe('https://site.test/?q=%E6%B8%AF');
+});
+
 describe('limits', () => {
   const url = `https://site.test/${'a'.repeat(2000)}/`;
   const many = (count, one) => Array.from({ length: count }, (_, at) => one(at)).join('');

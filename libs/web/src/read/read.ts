@@ -49,11 +49,11 @@ function checkGrowth({ format, markdown, links }: Reading, inputBytes: number): 
   throw new WebError('PAGE_TOO_LARGE', `Its links and Markdown come to more than ${most} characters.`);
 }
 
-async function parse(format: Format, text: string, input: Input): Promise<Parsed> {
+async function parse(format: Format, text: string, encoding: string, input: Input): Promise<Parsed> {
   const { bytes, ocrLanguages } = input;
   switch (format) {
     case 'html':
-      return readHtml(text, input);
+      return readHtml(text, encoding, input);
     case 'json':
       return readJson(text);
     case 'feed':
@@ -82,7 +82,7 @@ export async function read(given: Input): Promise<Reading> {
   const input = { ...given, bytes };
   const { essence, charset } = mediaTypeOf(input.contentType);
   const binary = binaryFormat(bytes, essence);
-  const text = binary ? '' : decode(bytes, charset);
+  const { text, encoding } = binary ? { text: '', encoding: 'utf-8' } : decode(bytes, charset);
   const format = binary ?? textFormat(text, essence);
   const {
     content,
@@ -93,7 +93,7 @@ export async function read(given: Input): Promise<Reading> {
     note,
     find,
     pageText,
-  } = await parse(format, text, input);
+  } = await parse(format, text, encoding, input);
   const foundBy = Object.fromEntries(OWN_NAMES.filter((name) => content[name]?.length).map((name) => [name, by]));
   const reading: Reading = { ...content, format, fields: {}, foundBy, hasScripts, notes: note ? [note] : [] };
   const clock = clockFor(content.title, input.clock, locale);
