@@ -82,6 +82,10 @@ export class Mask {
       error: error(run.error),
       spans: run.spans?.map(span),
       waits: run.waits?.map(wait),
+      offer: run.offer && {
+        ...run.offer,
+        earlier: run.offer.earlier?.map((one) => ({ ...one, error: error(one.error) })),
+      },
     }));
     const timeline = flow.timeline.map(span);
     return { payload: hide(payload), flow: { ...flow, runs, timeline, error: error(flow.error) } };
