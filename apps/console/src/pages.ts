@@ -7,6 +7,12 @@ import { Confirmations } from './operate/confirmations.js';
 import { DeadLetters } from './operate/dead-letters.js';
 import { Overview } from './overview/overview.js';
 import { Routes } from './routes/routes.js';
+import { ChainPage } from './team/chain.js';
+import { Claims } from './team/claims.js';
+import { Directory } from './team/directory.js';
+import { Memory } from './team/memory.js';
+import { Negotiations } from './team/negotiations.js';
+import { Verdicts } from './team/verdicts.js';
 import type { Place } from './ui/place.js';
 import { Candidates } from './web/candidates.js';
 import { Reports } from './web/reports.js';
@@ -42,6 +48,12 @@ export const PAGES: ConsolePage[] = [
   { page: 'routes', title: 'Routes', View: Routes },
   { page: 'agents', title: 'Agents', View: Agents },
   { page: 'tools', title: 'Tools', View: Tools },
+  { page: 'team/directory', title: 'Directory', View: Directory },
+  { page: 'team/negotiations', title: 'Negotiations', View: Negotiations },
+  { page: 'team/memory', title: 'Memory', View: Memory },
+  { page: 'team/chain', title: 'Causal chain', View: ChainPage, under: 'team/memory' },
+  { page: 'team/claims', title: 'Claims', View: Claims },
+  { page: 'team/verdicts', title: 'Verdicts', View: Verdicts },
   { page: 'web/reports', title: 'Reports', View: Reports },
   { page: 'web/sources', title: 'Sources', View: Sources },
   { page: 'web/tasks', title: 'Task log', View: Tasks },
@@ -59,6 +71,12 @@ export const MENU: MenuItem[] = [
   { name: 'routes', title: 'Routes', icon: 'M2 8h4l3-4h5M6 8l3 4h5M12 2l2 2-2 2M12 10l2 2-2 2' },
   { name: 'agents', title: 'Agents', icon: 'M2 5h12v9H2zM8 2v3M6 9v1M10 9v1' },
   { name: 'tools', title: 'Tools', icon: 'M6 2v3M10 2v3M4 5h8v3a4 4 0 01-8 0zM8 12v3' },
+  {
+    name: 'team',
+    title: 'Team',
+    icon: 'M6 3a2 2 0 000 4 2 2 0 000-4M2 13a4 4 0 018 0M11 3.200a2 2 0 010 3.600M12 9.500a4 4 0 012.500 3.500',
+    signs: ['directory', 'memory/entries?limit=1', 'claims?limit=1'],
+  },
   {
     name: 'web',
     title: 'Web',

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import type { EventRecord } from '#events';
 import { moment } from '../ui/format.js';
 import { Badge, EventLink, Table } from '../ui/parts.js';
-import { verdictOf } from './verdict.js';
+import { diagnose } from './diagnosis.js';
 
 export function EventTable({ records }: { records: EventRecord[] }): JSX.Element {
   return (
@@ -17,7 +17,7 @@ export function EventTable({ records }: { records: EventRecord[] }): JSX.Element
           </td>
           <td class="clip">{record.eventType}</td>
           <td class="clip mono">{record.bizKey}</td>
-          <td class="clip wide muted">{verdictOf(record, Date.now()).sentence}</td>
+          <td class="clip wide muted">{diagnose(record, Date.now()).sentence}</td>
           <td class="muted">{moment(record.acceptedAt)}</td>
         </tr>
       ))}

@@ -9,7 +9,7 @@ import { counted, moment } from '../ui/format.js';
 import { Badge, Card, EventLink, Heading, Json, Loaded, toneOf } from '../ui/parts.js';
 import { linkTo, type Place } from '../ui/place.js';
 import { Budget } from './budget.js';
-import { verdictOf } from './verdict.js';
+import { diagnose } from './diagnosis.js';
 import { Waterfall } from './waterfall.js';
 
 const CHILDREN_DRAWN = 10;
@@ -19,6 +19,8 @@ const PAGE_OF_WAIT: Record<string, string> = {
   tool: 'tools',
   agent: 'agents',
   route: 'routes',
+  bids: 'team/directory',
+  claim: 'team/claims',
 };
 
 export const eventPath = (id: string): string => `events/${encodeURIComponent(id)}`;
@@ -30,7 +32,7 @@ export function EventPage({ params: { id = '' } }: Place): JSX.Element {
 
 function Event({ record }: { record: EventRecord }): JSX.Element {
   const { eventId, eventType, status, timeline, waitingOn, duplicateOf } = record;
-  const { sentence, advice } = verdictOf(record, Date.now());
+  const { sentence, advice } = diagnose(record, Date.now());
   const childIds = [...new Set(timeline.flatMap((span) => span.eventId ?? []))].slice(0, CHILDREN_DRAWN);
   const offspring = useLoad(
     childIds.join(),
@@ -51,10 +53,10 @@ function Event({ record }: { record: EventRecord }): JSX.Element {
           />
         )}
       </Heading>
-      <section class={`notice verdict ${toneOf(status)}`} aria-label="State">
+      <section class={`notice diagnosis ${toneOf(status)}`} aria-label="State">
         <h2>{sentence}</h2>
         <p>
-          {advice} {waitPage && <a href={linkTo(waitPage)}>Go to {waitPage}</a>}
+          {advice} {waitPage && <a href={linkTo(waitPage)}>Go to {waitPage.split('/').at(-1)}</a>}
           {duplicateOf && (
             <>
               The original is <EventLink id={duplicateOf} />.
@@ -63,7 +65,17 @@ function Event({ record }: { record: EventRecord }): JSX.Element {
         </p>
       </section>
       <EventFacts record={record} />
-      <Card title="Timeline" aside={counted(timeline.length, 'span')}>
+      <Card
+        title="Timeline"
+        aside={
+          <>
+            {timeline.some(({ kind }) => kind === 'bid') && (
+              <a href={linkTo('team/negotiations', { eventId })}>Compare the bids</a>
+            )}
+            {counted(timeline.length, 'span')}
+          </>
+        }
+      >
         <Waterfall record={record} offspring={offspring.data ?? []} />
       </Card>
       <div class="halves">
@@ -78,7 +90,8 @@ function Event({ record }: { record: EventRecord }): JSX.Element {
           {record.runs.map(({ agent, status, attempts, output, error }) => (
             <div class="stack">
               <p class="row">
-                <b>{agent}</b> <Badge status={status} /> <span class="muted">{counted(attempts, 'attempt')}</span>
+                <b>{agent || 'No agent'}</b> <Badge status={status} />{' '}
+                <span class="muted">{counted(attempts, 'attempt')}</span>
               </p>
               {(error ?? output) !== undefined && <Json value={error ?? output} />}
             </div>
@@ -101,6 +114,7 @@ function EventFacts({ record }: { record: EventRecord }): JSX.Element {
     'Correlation id': alike('correlationId'),
     'Order key': record.orderKey,
     Parent: record.parentId && <EventLink id={record.parentId} />,
+    Causes: record.parentId && <a href={linkTo('team/chain', { id: record.eventId })}>Chain</a>,
     Replays: record.replays,
   };
   return <Facts of={facts} />;

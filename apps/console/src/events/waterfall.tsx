@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
 import type { EventRecord, TimelineSpan } from '#events';
+import type { Bid } from '#team';
 import { duration } from '../ui/format.js';
-import { EventLink, Json } from '../ui/parts.js';
-import { elapsedMs } from './verdict.js';
+import { EventLink, Json, toneOf } from '../ui/parts.js';
+import { elapsedMs } from './diagnosis.js';
 
 interface Row {
   key: string;
@@ -45,6 +46,7 @@ export function Waterfall({ record, offspring }: { record: EventRecord; offsprin
             <summary class="span">
               <span class="name" style={{ paddingLeft: `${depth}rem` }}>
                 <span class="kind">{kind}</span> {name} {kind === 'run' && <small>attempt {attempt}</small>}{' '}
+                {kind === 'bid' && <BidNote {...span} />}
                 {error && <small class="code">{error.code}</small>}
               </span>
               <span class="took">
@@ -59,6 +61,15 @@ export function Waterfall({ record, offspring }: { record: EventRecord; offsprin
         );
       })}
     </div>
+  );
+}
+
+function BidNote({ status = '', args }: TimelineSpan): JSX.Element {
+  const { willingness } = (args ?? {}) as Partial<Bid>;
+  return (
+    <small>
+      <b class={toneOf(status)}>{status}</b> {typeof willingness === 'number' && willingness.toFixed(3)}
+    </small>
   );
 }
 

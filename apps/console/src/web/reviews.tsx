@@ -67,7 +67,7 @@ function Findings({ id, url, title, source, at, missing, notes, fields, snapshot
           run={() => decide('dismiss', 'Dismissed.')}
         />
       </Heading>
-      <section class="notice verdict warn" aria-label="State">
+      <section class="notice diagnosis warn" aria-label="State">
         <h2>Not found: {missing.join(', ')}.</h2>
         {notes.map((note) => (
           <p>{note}</p>

@@ -1,14 +1,14 @@
 import type { EventRecord, WaitingOn } from '#events';
 import { counted, duration } from '../ui/format.js';
 
-export interface Verdict {
+export interface Diagnosis {
   /** What state the event is in, and why. */
   sentence: string;
   /** What a person can do about it. */
   advice?: string;
 }
 
-const WAITS: Record<WaitingOn['reason'] | 'bids' | 'claim', (target: string) => string> = {
+const WAITS: Record<WaitingOn['reason'], (target: string) => string> = {
   bids: (target) => `an agent that can do ${target} to take it`,
   claim: (target) => `its claim on ${target} to be granted`,
   delay: () => 'its delivery time',
@@ -32,14 +32,14 @@ export function elapsedMs({ acceptedAt, timeline }: EventRecord, nowMs: number):
   return Math.max(acceptedAt, ...timeline.map(({ endedAt }) => endedAt ?? nowMs)) - acceptedAt;
 }
 
-export function verdictOf(record: EventRecord, nowMs: number): Verdict {
+export function diagnose(record: EventRecord, nowMs: number): Diagnosis {
   const { status, error, runs } = record;
   const why = error ? `with ${told(error)}` : 'with no error recorded.';
-  const run = runs.find((one) => one.status === status);
-  const failed = run ? `${run.agent} failed after ${counted(run.attempts, 'attempt')}` : 'it failed';
+  const run = runs.findLast((one) => one.status === status);
+  const failed = run?.agent ? `${run.agent} failed after ${counted(run.attempts, 'attempt')}` : 'it failed';
   switch (status) {
     case 'succeeded': {
-      const retries = runs.reduce((count, { attempts }) => count + Math.max(0, attempts - 1), 0);
+      const retries = runs.reduce((count, one) => count + Math.max(0, one.attempts - Number(!one.error)), 0);
       const by = runs.filter((one) => one.status === 'succeeded').map(({ agent }) => agent);
       const who = by.length > 0 ? `handled by ${by.join(' and ')}` : 'with no agent to run';
       const after = retries > 0 ? `, after ${counted(retries, 'failed attempt')}` : '';
@@ -73,7 +73,11 @@ export function verdictOf(record: EventRecord, nowMs: number): Verdict {
   }
 }
 
-function waiting({ timeline }: EventRecord, { reason, target = '', since, until }: WaitingOn, nowMs: number): Verdict {
+function waiting(
+  { timeline }: EventRecord,
+  { reason, target = '', since, until }: WaitingOn,
+  nowMs: number,
+): Diagnosis {
   const failure =
     reason === 'retry' ? timeline.findLast(({ kind, error }) => kind === 'run' && error)?.error : undefined;
   const what = WAITS[reason](target).trim();
@@ -84,7 +88,7 @@ function waiting({ timeline }: EventRecord, { reason, target = '', since, until 
   };
 }
 
-function underWay({ timeline }: EventRecord, nowMs: number): Verdict {
+function underWay({ timeline }: EventRecord, nowMs: number): Diagnosis {
   const open = timeline.filter(({ endedAt }) => endedAt === null);
   const span =
     open.findLast(({ kind }) => kind === 'tool' || kind === 'step') ??

@@ -1,4 +1,4 @@
-import { verdictOf } from './verdict.js';
+import { diagnose } from './diagnosis.js';
 
 const error = { code: 'TIMEOUT', message: 'It took too long', retryable: true };
 const open = (kind, name, rest = {}) => ({ kind, name, agent: 'billing', startedAt: 1000, endedAt: null, ...rest });
@@ -29,7 +29,21 @@ it.each([
     'Dead: billing failed after 3 attempts, with TIMEOUT: It took too long.',
   ],
   [{ status: 'dead', error: { ...error, toolId: 'crm' } }, 'Dead: it failed, with TIMEOUT from crm: It took too long.'],
+  [
+    { status: 'dead', error, runs: [{ agent: '', status: 'dead' }] },
+    'Dead: it failed, with TIMEOUT: It took too long.',
+  ],
+  [
+    {
+      status: 'succeeded',
+      runs: [
+        { agent: 'first', status: 'failed', attempts: 1, error },
+        { agent: 'second', status: 'succeeded', attempts: 1 },
+      ],
+    },
+    'Succeeded in 0 ms, handled by second, after 1 failed attempt.',
+  ],
   [{ status: 'unrouted', eventType: 'PING', source: 'shop' }, 'Unrouted: no route matched this PING from shop.'],
 ])('says what state an event is in and why: %#', (record, sentence) => {
-  expect(verdictOf({ acceptedAt: 0, runs: [], timeline: [], ...record } as never, 5000).sentence).toBe(sentence);
+  expect(diagnose({ acceptedAt: 0, runs: [], timeline: [], ...record } as never, 5000).sentence).toBe(sentence);
 });
