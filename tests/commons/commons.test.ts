@@ -1,0 +1,22 @@
+import { MODES } from '#dev/rig';
+import { arbitration } from './arbitration.js';
+import { faults } from './faults.js';
+import { Commons } from './fixture.js';
+import { memory } from './memory.js';
+
+describe.each(MODES)('%s', (mode) => {
+  const commons = new Commons();
+  beforeAll(() => commons.start(mode));
+  afterAll(() => commons.close());
+
+  describe('shared memory', () => memory(commons));
+  describe('claims', () => {
+    afterEach(async () => {
+      await commons.drained();
+      commons.visits.length = 0;
+      commons.during = () => undefined;
+    });
+    arbitration(commons);
+    faults(commons, mode);
+  });
+});

@@ -1,0 +1,93 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Downstream, Install, until, type Api, type Mode } from '#dev/rig';
+import { deferred, type Deferred } from '#support';
+
+const AGENTS = ['a', 'b', 'c', 'single', 'keeper', 'asker', 'diarist', 'far'];
+const PROJECT = {
+  'reach.config.json': {
+    partitions: 2,
+    leaseMs: 3000,
+    mask: ['pin'],
+    agents: { far: { remote: true } },
+    resources: { disk: { capacity: 10 } },
+  },
+  'routes.json': {
+    routes: [
+      ...AGENTS.map((agent) => ({ routeId: agent, matchWhen: { eventType: agent }, targets: [{ agent }] })),
+      { routeId: 'zip', matchWhen: { eventType: 'zip' }, targets: [{ capability: 'zip' }], retry: { maxAttempts: 1 } },
+    ],
+  },
+  'executors/agents.js': readFileSync(join(__dirname, 'project/executors/agents.js'), 'utf8'),
+};
+
+export interface Visit {
+  name: string;
+  token: number;
+  pid: number;
+}
+
+/** An install whose executors report each piece of work here, and stay in it until the test lets them go. */
+export class Commons {
+  install!: Install;
+  api!: Api;
+  downstream!: Downstream;
+  readonly visits: Visit[] = [];
+  /** Runs within each piece of work. */
+  during: (visit: Visit) => Promise<object | void> | object | void = () => undefined;
+  private readonly doors = new Map<string, Deferred<void>>();
+
+  async start(mode: Mode): Promise<void> {
+    this.downstream = await Downstream.start();
+    this.downstream.on('/work', async ({ text }) => {
+      const visit = JSON.parse(text) as Visit;
+      this.visits.push(visit);
+      await this.doors.get(visit.name)?.promise;
+      return { body: (await this.during(visit)) ?? {} };
+    });
+    this.install = await Install.create({ mode, project: PROJECT, env: { DOWNSTREAM: this.downstream.url } });
+    this.api = this.install.api;
+    const second = mode === 'kafka' ? (['router', 'tool-proxy'] as const) : [];
+    await Promise.all([this.install.startAll(), ...second.map((tier) => this.install.add(tier))]);
+  }
+
+  async close(): Promise<void> {
+    await this.install?.close();
+    this.downstream?.close();
+  }
+
+  send(agent: string, payload: object, more: object = {}): Promise<string> {
+    return this.api.send({ eventType: agent, payload, ...more });
+  }
+
+  /** Keeps the work of that name from ending. Returns what ends it. */
+  block(name: string): () => void {
+    const door = deferred<void>();
+    this.doors.set(name, door);
+    return () => door.resolve();
+  }
+
+  /** Sends a task, and returns once it is in the middle of its work. */
+  async hold(name: string, resources: unknown, more: object = {}): Promise<{ id: string; letGo: () => void } & Visit> {
+    const letGo = this.block(name);
+    const id = await this.send('a', { name, resources, ...more });
+    return { id, letGo, ...(await this.visited(name)) };
+  }
+
+  visited(name: string, nth = 0): Promise<Visit> {
+    return until(`work ${name}`, () => this.visits.filter((visit) => visit.name === name)[nth]);
+  }
+
+  claims(state = ''): Promise<{ eventId: string; chain: string[]; token: number; agent: string }[]> {
+    return this.api.list(`/v1/claims?state=${state}`);
+  }
+
+  async deferred(count: number): ReturnType<Commons['claims']> {
+    await until(`${count} deferred claims`, async () => (await this.claims('deferred')).length === count);
+    return this.claims('deferred');
+  }
+
+  async drained(): Promise<void> {
+    await until('the last claim to end', async () => (await this.claims()).length === 0);
+  }
+}
