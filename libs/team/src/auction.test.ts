@@ -75,6 +75,16 @@ describe('an auction', () => {
     expect(new Auction([bad], standings, TERMS).award([bad], even)).toEqual({ agent: 'bad', why: 'best' });
   });
 
+  it('lets an agent hold more of the tasks that it does quickly', () => {
+    const [one] = idle('a');
+    const roomAt = (runMs) => {
+      const standings = new Standings();
+      standings.change('a', 'sort', (was) => ({ ...was, tasks: 20, successes: 20, runMs: 20 * runMs }));
+      return new Auction([one], standings, TERMS).roomOf(one);
+    };
+    expect([60_000, 250, 0].map(roomAt)).toEqual([8, 20, 32]);
+  });
+
   it('trusts an unproven agent with more as tasks wait, up to two for each slot', () => {
     const [one] = idle('a');
     const roomAfter = (waitedMs) => new Auction([one], new Standings(), { ...TERMS, waitedMs }).roomOf(one);

@@ -1,5 +1,13 @@
 import { willingnessOf } from './fit.js';
-import { expectedSuccess, isFailing, isNewcomer, rounded, type Standing, type Standings } from './standing.js';
+import {
+  expectedSuccess,
+  isFailing,
+  isNewcomer,
+  latencyOf,
+  rounded,
+  type Standing,
+  type Standings,
+} from './standing.js';
 import type { Award, Bid, Factors } from './types.js';
 
 /** An agent that could take a task. Awards raise its `load` and `held`. */
@@ -24,8 +32,11 @@ export interface Terms {
   isRetry: boolean;
 }
 
-/** An agent holds one task in hand for each that it runs. The rest stay on offer, for whoever is free first. */
-const TASKS_PER_SLOT = 2;
+/**
+ * Beside the task that it runs, each slot has about this much work in hand, so that it does not idle through a round.
+ * The rest stays on offer, for whoever is free first.
+ */
+const IN_HAND = { ms: 1000, least: 1, most: 7 };
 const NEWCOMER_EVERY = 10;
 const TRIAL_EVERY = 25;
 const PROVEN_AFTER = 10;
@@ -49,10 +60,12 @@ export class Auction<Bidder extends Candidate = Candidate> {
   /** How many more of these tasks it may be given now. */
   roomOf(candidate: Candidate): number {
     const { agent, capacity, load, held } = candidate;
-    const room = TASKS_PER_SLOT * capacity - load;
+    const standing = this.standingOf(agent);
+    const inHand = Math.floor(IN_HAND.ms / (latencyOf(standing) ?? Infinity));
+    const room = (1 + Math.min(Math.max(inHand, IN_HAND.least), IN_HAND.most)) * capacity - load;
     if (!this.candidates.includes(candidate as Bidder)) return 0;
     if (this.onTrial.includes(candidate)) return room > 0 && held === 0 && this.isTrialDue() ? 1 : 0;
-    const { successes } = this.standingOf(agent);
+    const { successes } = standing;
     // Trust grows with each success, so that a burst is not handed to an agent which turns out to be broken. It also
     // doubles each second that tasks wait, or long tasks would leave most slots empty.
     const trusted = successes >= PROVEN_AFTER ? Infinity : (2 + 2 * successes) * 2 ** (this.terms.waitedMs / 1000);
