@@ -6,7 +6,8 @@ import { verifyCard } from '#team';
 
 const AGENTS = readFileSync(join(__dirname, 'project/executors/agents.mjs'), 'utf8');
 const CROWD = [1, 2, 3, 4, 5, 6, 7, 8].map((number) => `crowd-${number}`);
-const OTHERS = 'twin-a twin-b twin-c steady broken mute keen picky archivist temp till-a till-b heir boss'.split(' ');
+const OTHERS =
+  'twin-a twin-b twin-c steady broken mute keen picky archivist temp till-a till-b careful heir boss'.split(' ');
 const CAPABILITIES = 'crowd rotate sort doomed listen silence choose charge survive translate'.split(' ');
 
 const route = (eventType, target, maxAttempts = 3) => ({
@@ -22,6 +23,7 @@ const project = {
     partitions: 2,
     executorThreads: 1,
     leaseMs: 3000,
+    mask: ['pin'],
     agents: { translator: { remote: true, concurrency: 2, profile: { capabilities: ['translate'] } } },
   },
   'routes.json': {
@@ -29,6 +31,7 @@ const project = {
       ...CAPABILITIES.map((capability) => route(capability, { capability }, capability === 'silence' ? 1 : 3)),
       route('unheard', { capability: 'unheard' }),
       route('archive', { capability: 'archive', resources: ['docs/${payload.file}'], expectedMs: 5000 }),
+      route('edit', { capability: 'edit', resources: ['drafts/${payload.file}'] }, 2),
       route('boss', { agent: 'boss' }),
     ],
   },
@@ -148,11 +151,11 @@ describe.each(MODES)('a team, %s', (mode) => {
   });
 
   it('offers a failed task to another, and gives a failing agent under a tenth', async () => {
-    const records = await runAll(many(120, 'sort'));
+    const records = await runAll(many(200, 'sort'));
     const retried = records.filter(({ runs }) => runs.length > 1);
     expect(records.every(({ status }) => status === 'succeeded')).toBe(true);
     expect(retried.length).toBeGreaterThan(2);
-    expect(retried.length).toBeLessThan(12);
+    expect(retried.length).toBeLessThan(20);
     expect(retried.map(awardsOf)).toEqual(retried.map(() => ['broken failed', 'steady succeeded']));
     expect((await cardOf('broken')).record.sort).toMatchObject({ successRate: 0, standing: 'failing' });
     const { reasons } = (await api.get('/v1/memory/failures?action=sort')).body;
@@ -161,7 +164,7 @@ describe.each(MODES)('a team, %s', (mode) => {
 
   it('replays that history under other weights', async () => {
     const { items } = JSON.parse(await cli('simulate', '--capability', 'sort', '--weights', 'load=2', '--json'));
-    expect(items).toMatchObject([0.3, 2].map((load) => ({ weights: { load }, tasks: 120, completionRate: 1 })));
+    expect(items).toMatchObject([0.3, 2].map((load) => ({ weights: { load }, tasks: 200, completionRate: 1 })));
     expect(items[0].firstTryRate).toBeLessThan(1);
   });
 
@@ -188,6 +191,38 @@ describe.each(MODES)('a team, %s', (mode) => {
     );
     expect(bidsOf(writing)[0].args.reason).toMatch(/only look things up/);
     expect((await api.run({ eventType: 'unheard' })).error).toMatchObject({ message: 'No agent can do "unheard".' });
+  });
+
+  it('lets a hook ask what has failed before and what it would conflict with', async () => {
+    const failed = await api.run({ eventType: 'edit', payload: { file: 'a' } });
+    expect(bidsOf(failed)).toMatchObject([
+      { status: 'won' },
+      { status: 'declined', args: { reason: 'EXECUTOR_FAILED: It is locked.' } },
+    ]);
+    const holder = await api.send({ eventType: 'edit', payload: { file: 'b', hold: true } });
+    await until('the claim', async () => (await cardOf('careful')).freeResources.length === 0);
+    const [bid] = bidsOf(await api.run({ eventType: 'edit', payload: { file: 'b' } }));
+    expect(bid).toMatchObject({ status: 'declined', args: { reason: 'careful has it', factors: { resources: 0.5 } } });
+    await api.post(`/v1/events/${holder}/cancel`);
+    await until('the release', async () => (await cardOf('careful')).freeResources.length === 1);
+    expect((await cardOf('careful')).record.edit.recentTasks).toBe(1);
+  });
+
+  it('hides masked values in reasons and in what is remembered', async () => {
+    const payload = { pin: '90210' };
+    const [declined] = await runAll(['choose', 'doomed'].map((eventType) => ({ eventType, payload })));
+    for (const path of [`/v1/negotiations?eventId=${declined.eventId}`, '/v1/memory/failures?action=doomed']) {
+      const { text } = await api.get(path);
+      expect(text).toContain('Wrong: [masked]');
+      expect(text).not.toContain('Wrong: 90210');
+    }
+  });
+
+  it('keeps the order of an orderKey, whoever wins', async () => {
+    const tally = join(install.data, 'ordered');
+    const records = await runAll(many(6, 'rotate', { tally }).map((event) => ({ ...event, orderKey: 'k' })));
+    expect(readFileSync(tally, 'utf8').trim().split('\n')).toEqual(records.map(({ eventId }) => eventId));
+    expect(new Set(records.map(({ runs }) => runs[0].agent)).size).toBe(3);
   });
 
   it('leaves out a bidder that never answers', async () => {

@@ -30,13 +30,14 @@ export default [
   agent('steady', ['sort']),
   agent('broken', ['sort', 'doomed'], {
     profile: { preferredTasks: ['sort'] },
-    handle: () => ({ success: false, error: 'The disk is full.' }),
+    handle: ({ payload }) => ({ success: false, error: payload.pin ? `Wrong: ${payload.pin}` : 'The disk is full.' }),
   }),
   agent('mute', ['listen', 'silence'], { profile: { preferredTasks: ['listen'] }, bid: never }),
   agent('keen', ['listen']),
   agent('picky', ['choose'], {
     async bid({ payload }, ctx) {
       if (payload.emit) await ctx.emit({ eventType: 'NOTHING' });
+      if (payload.pin) return { accept: false, reason: `Wrong: ${payload.pin}` };
       const [self] = await ctx.directory.find({ capability: ctx.task.capabilities[0] });
       return payload.wanted ? true : { accept: false, reason: `${self.agent} does not want it` };
     },
@@ -54,6 +55,20 @@ export default [
   agent('mortal', ['survive'], {
     concurrency: 1,
     handle: ({ payload }) => (payload.pid === process.pid ? never() : done('mortal')),
+  }),
+  agent('careful', ['edit'], {
+    profile: { ownedResources: ['drafts'] },
+    async bid(_event, ctx) {
+      const [target] = ctx.task.resources;
+      const [conflict] = await ctx.conflicts(target);
+      const { reasons } = await ctx.memory.failedBefore({ action: 'edit', target });
+      const reason = conflict ? `${conflict.agent} has it` : reasons[0]?.reason;
+      return { accept: reason === undefined, reason };
+    },
+    async handle({ payload }, ctx) {
+      await ctx.claim(ctx.task.resources);
+      return payload.hold ? never() : { success: false, error: 'It is locked.' };
+    },
   }),
   agent('heir', ['survive']),
   {
