@@ -25,6 +25,8 @@ export interface ToolRequest {
   issued?: string[];
   /** The host takes the tool for a read, and has left out what a write must bring. */
   asRead?: true;
+  /** No call of its event's family came before it, so none can have failed. */
+  first?: true;
   time: TimeLimit;
   subject: Subject;
   detach?: boolean;
