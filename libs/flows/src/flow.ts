@@ -18,6 +18,8 @@ export interface Accepted {
   /** Set where the business key derives from a parent's: the window is then the root's, from this time. */
   windowFrom?: number;
   lineage?: Lineage;
+  /** See `sessionSpaceOf`. */
+  sessionSpace?: string;
   /** The W3C `traceparent` of its latest span, where tracing is on. */
   trace?: string;
   /** Set when a signal could not be turned into a proper event, which makes it a dead letter. */
@@ -35,6 +37,7 @@ export interface Lineage {
   parentId: string;
   /** See `originOf`. */
   origin?: string;
+  sessionSpace?: string;
   budget?: Budget;
   /** The types of the platform events among it and its ancestors. None is raised twice, so they cannot loop. */
   platform?: string[];
@@ -204,9 +207,14 @@ export function keyOfRun(run: Run): string {
   return run.key ?? run.agent;
 }
 
-/** The source of the outside event that this one follows from. Sessions and keys' limits go by it. */
+/** The source of the outside event that this one follows from. Keys' limits go by it. */
 export function originOf({ event, lineage }: Accepted): string {
   return lineage?.origin ?? event.source;
+}
+
+/** Set where the outside event came through an API key with `sources`, which must not reach everybody's sessions. */
+export function sessionSpaceOf({ sessionSpace, lineage }: Accepted): string | undefined {
+  return sessionSpace ?? lineage?.sessionSpace;
 }
 
 /** Every agent that has or had one of its runs. */

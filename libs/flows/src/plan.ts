@@ -6,7 +6,7 @@ import { keyFor, resourcesFor } from './keys.js';
 
 /** The flow of an event that matched these routes. The first of them decides on duplicates and the budget. */
 export function planFlow(accepted: Accepted, routes: readonly RouteConfig[], nowMs: number, payload = '{}'): Flow {
-  const { id, event, notify, windowMs, windowFrom, lineage, error } = accepted;
+  const { id, event, notify, windowMs, windowFrom, lineage, sessionSpace, error } = accepted;
   const flow: Flow = {
     id,
     event,
@@ -20,6 +20,7 @@ export function planFlow(accepted: Accepted, routes: readonly RouteConfig[], now
     windowMs,
     windowFrom,
     lineage,
+    sessionSpace,
     error,
     trace: accepted.trace,
     claim: undefined,

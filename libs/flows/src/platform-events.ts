@@ -1,6 +1,6 @@
 import { permanent, PLATFORM_SOURCE, timeOfId, type EventHead } from '#events';
 import { digest, stringifyJson } from '#json';
-import { originOf, type Accepted } from './flow.js';
+import { originOf, sessionSpaceOf, type Accepted } from './flow.js';
 import { encodeAccepted, type Outgoing } from './messages.js';
 
 /** What a platform event takes from the event that it is about. */
@@ -9,6 +9,7 @@ export interface Subject {
   eventId: string;
   correlationId?: string;
   origin?: string;
+  sessionSpace?: string;
   platform?: string[];
   trace?: string;
 }
@@ -16,7 +17,15 @@ export interface Subject {
 export function subjectOf(accepted: Accepted, within = accepted.trace): Subject {
   const { id, event, lineage } = accepted;
   const { eventId, correlationId } = event;
-  return { id, eventId, correlationId, origin: originOf(accepted), platform: lineage?.platform, trace: within };
+  return {
+    id,
+    eventId,
+    correlationId,
+    origin: originOf(accepted),
+    sessionSpace: sessionSpaceOf(accepted),
+    platform: lineage?.platform,
+    trace: within,
+  };
 }
 
 /**
@@ -36,6 +45,7 @@ export function platformEvent(
     ancestors: [],
     parentId: subject.eventId,
     origin: subject.origin,
+    sessionSpace: subject.sessionSpace,
     platform: [...platform, eventType],
     trace: subject.trace,
   };
