@@ -1,4 +1,4 @@
-import { toolVariables, type ToolConfig } from '#config';
+import { requiredVariables, type ToolConfig } from '#config';
 import type { ReachError } from '#events';
 import { log, messageOf, SetupError } from '#support';
 import type { Context } from './adapter.js';
@@ -18,7 +18,7 @@ export class Entry {
     readonly config: ToolConfig,
     private readonly context: Context,
   ) {
-    const variables = toolVariables(config);
+    const variables = requiredVariables(config);
     this.requireVariables = context.secrets.derive(() => context.secrets.require(variables));
   }
 

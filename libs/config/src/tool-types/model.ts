@@ -1,6 +1,7 @@
 import { Type } from 'class-transformer';
 import {
   IsArray,
+  IsBoolean,
   IsIn,
   IsInt,
   IsNotEmpty,
@@ -28,6 +29,8 @@ export class ModelToolConfig extends ToolBase {
   @IsString() @IsNotEmpty() endpoint!: string;
   @IsString() @IsNotEmpty() model!: string;
   @IsOptional() @IsString() @Matches(VARIABLE_NAME) apiKeyEnv?: string;
+  /** While that variable is unset, requests go without a key and the tool is not disabled. */
+  @IsOptional() @IsBoolean() apiKeyOptional?: boolean;
   @IsOptional() @IsObject() headers?: Record<string, string>;
   /** Further members of the request's body, in the provider's own words. */
   @IsOptional() @IsObject() parameters?: Record<string, unknown>;

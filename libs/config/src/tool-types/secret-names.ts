@@ -17,6 +17,11 @@ export function toolVariables(tool: ToolConfig): string[] {
   return [...new Set(names.filter((name) => typeof name === 'string'))];
 }
 
+/** Those without which it is disabled. */
+export function requiredVariables(tool: ToolConfig): string[] {
+  return toolVariables(tool.type === 'model' && tool.apiKeyOptional ? { ...tool, apiKeyEnv: undefined } : tool);
+}
+
 /** Every environment variable that the tools read, each also as `NAME_FILE`. */
 export function secretNames(tools: readonly ToolConfig[]): string[] {
   return [...new Set(tools.flatMap(toolVariables).flatMap((name) => [name, `${name}_FILE`]))];

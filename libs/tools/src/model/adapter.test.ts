@@ -231,6 +231,15 @@ describe('input', () => {
   });
 });
 
+it('goes without a key only where that is optional, and sends one that is set', async () => {
+  const { url, hits } = await serve(() => completion('ok'));
+  const call = (more) => open([entry(url, more)], { env }).call(hello);
+  await expect(call({ apiKeyEnv: 'UNSET' })).resolves.toMatchObject({ error: { code: 'TOOL_DISABLED' } });
+  await call({ apiKeyEnv: 'UNSET', apiKeyOptional: true });
+  await call({ apiKeyOptional: true });
+  expect(hits.map(({ headers }) => headers.authorization)).toEqual([undefined, `Bearer ${env.KEY}`]);
+});
+
 describe('fallbacks', () => {
   const chain = (first, second, more = {}) =>
     open(

@@ -1,4 +1,4 @@
-import { toolVariables, type ModelToolConfig } from '#config';
+import { requiredVariables, type ModelToolConfig } from '#config';
 import type { Usage } from '#events';
 import { isJsonObject, stringifyJson, type JsonObject } from '#json';
 import { compileText, type Scope } from '#templates';
@@ -44,7 +44,7 @@ function parseAnswer(text: string): never {
 export class Link {
   private readonly provider: Provider;
   private readonly base: () => Base;
-  private readonly headersOf: (scope: Scope) => HttpRequest['headers'];
+  private readonly headersOf: () => (scope: Scope) => HttpRequest['headers'];
   readonly model: () => string;
 
   constructor(
@@ -52,11 +52,14 @@ export class Link {
     private readonly context: Context,
   ) {
     const { secrets } = context;
-    const variables = toolVariables(config);
+    const variables = requiredVariables(config);
     this.provider = { openai, anthropic }[config.provider];
     this.base = compileBase(config.endpoint, secrets);
-    const own = this.provider.headers(config.apiKeyEnv && `\${env.${config.apiKeyEnv}}`);
-    this.headersOf = compileHeaders({ ...own, ...config.headers }, { 'content-type': CONTENT_TYPES.json });
+    this.headersOf = secrets.derive((env) => {
+      const { apiKeyEnv } = config;
+      const own = this.provider.headers(apiKeyEnv && env[apiKeyEnv] && `\${env.${apiKeyEnv}}`);
+      return compileHeaders({ ...own, ...config.headers }, { 'content-type': CONTENT_TYPES.json });
+    });
     this.model = secrets.derive((env) => {
       secrets.require(variables);
       return compileText(config.model).fill({ env });
@@ -93,7 +96,7 @@ export class Link {
       origin,
       path: path.replace(/\/?(?=\?|$)/, provider.path),
       method: 'POST',
-      headers: { ...(authorization && { authorization }), ...this.headersOf({ env: secrets.values }) },
+      headers: { ...(authorization && { authorization }), ...this.headersOf()({ env: secrets.values }) },
       body: stringifyJson(onText ? { ...provider.streaming, ...body } : body),
     };
     if (call.options.traceparent) request.headers.traceparent ??= call.options.traceparent;
