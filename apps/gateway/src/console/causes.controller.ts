@@ -33,6 +33,7 @@ export class CausesController {
     path: '/v1/dead-letters/causes',
     summary: 'Count dead and manual events by status, error code and event type',
     scopes: ['read'],
+    narrowedBy: 'sources',
     responses: [[200, `The ${MAX_CAUSES} largest groups, each with its newest error.`, listOf(CAUSE)]],
   })
   async list(@Caller() caller: Principal): Promise<Page<object>> {

@@ -21,6 +21,7 @@ export class EventsController {
     path: '/v1/events',
     summary: 'List events, newest first',
     scopes: ['read'],
+    narrowedBy: 'sources',
     query: ListQuery,
     responses: [[200, 'A page.', listOf(ref('Record'))]],
   })
@@ -33,6 +34,7 @@ export class EventsController {
     path: '/v1/events/:id',
     summary: "An event's status, runs and timeline",
     scopes: ['read'],
+    narrowedBy: 'sources',
     responses: [[200, 'The record.', ref('Record')]],
   })
   get(@Caller() caller: Principal, @Param('id') id: string): Promise<EventRecord> {
@@ -44,6 +46,7 @@ export class EventsController {
     path: '/v1/events/:id/cancel',
     summary: 'Cancel an event and those that follow from it',
     scopes: ['operate'],
+    narrowedBy: 'sources',
     responses: [[200, 'The record.', ref('Record')]],
   })
   async cancel(@Caller() caller: Principal, @Param('id') id: string): Promise<EventRecord> {

@@ -10,8 +10,8 @@ import {
   type ExecutionContext,
 } from '@nestjs/common';
 import type { Shape } from '#config';
-import { requireScope, type Principal, type Scope } from './api-keys.js';
 import { bodyOf, queryOf, requestOf } from './input.js';
+import { requireScope, requireWithinSources, type Limit, type Principal, type Scope } from './principal.js';
 
 /** All that is said of an endpoint: routing, permission, validation and the OpenAPI document come from this. */
 export interface Operation {
@@ -22,6 +22,8 @@ export interface Operation {
   scopes: Scope[];
   /** A token will do as well: one that this function admits, or with `true` one for the confirmation in the path. */
   token?: true | ((principal: Principal) => boolean);
+  /** The limit that it keeps to. A key with `sources` may `read` or `operate` only where it has that limit. */
+  narrowedBy?: Limit;
   query?: Shape;
   /** A shape, or for a route that validates by itself, a JSON Schema by media type. */
   body?: Shape | Record<string, object>;
@@ -60,11 +62,13 @@ export const Input = createParamDecorator((_data: unknown, context) => {
 @Injectable()
 export class ScopeGuard implements CanActivate {
   canActivate(context: ExecutionContext): boolean {
-    const { path, scopes, token } = operationOf(context);
+    const { path, scopes, token, narrowedBy } = operationOf(context);
     if (!needsKey(path)) return true;
     const { principal, params } = requestOf(context);
     const admitted = token === true ? principal.confirmationId === (params as { id: string }).id : token?.(principal);
-    if (!admitted) requireScope(principal, ...scopes);
+    if (admitted) return true;
+    requireScope(principal, ...scopes);
+    requireWithinSources(principal, scopes, narrowedBy);
     return true;
   }
 }

@@ -1,4 +1,5 @@
 import { originOf, type Accepted } from '#flows';
+import { digest } from '#json';
 import { Problem } from './problem.js';
 
 export const SCOPES = ['publish', 'read', 'operate', 'confirm', 'configure', 'execute', 'tools', 'admin'] as const;
@@ -41,6 +42,25 @@ export function reachesOrigin({ sources }: Reach, origin: string | undefined): b
 
 export function reaches(principal: Reach, event: Accepted): boolean {
   return reachesOrigin(principal, originOf(event));
+}
+
+/**
+ * A sender picks its own `orderKey`, so a key with `sources` has sessions apart from everybody else's. They go by the
+ * sources and not by the key, and so outlast its rotation.
+ */
+export function sessionSpaceFor({ sources }: Reach): string | undefined {
+  return sources && digest(...[...new Set(sources)].sort());
+}
+
+/** Other scopes keep to a key's limits wherever they are used. These two would reach the whole install. */
+const WIDE_SCOPES: readonly Scope[] = ['read', 'operate'];
+
+/** Closed unless an endpoint says how it is narrowed, so that a new one cannot leak by omission. */
+export function requireWithinSources(principal: Principal, anyOf: Scope[], narrowedBy: Limit | undefined): void {
+  if (!principal.sources || (narrowedBy && principal[narrowedBy])) return;
+  if (anyOf.some((scope) => principal.scopes.includes(scope) && !WIDE_SCOPES.includes(scope))) return;
+  const remedy = narrowedBy ? `has ${narrowedBy} too, or no sources` : 'has no sources';
+  throw new Problem(403, 'FORBIDDEN', `This concerns every source, so it needs a key that ${remedy}.`);
 }
 
 export function requireAllowed(principal: Principal, limit: Limit, name: string): void {

@@ -59,6 +59,7 @@ export class ConfirmationsController {
     path: '/v1/confirmations',
     summary: 'List calls that wait for a person, oldest first',
     scopes: ['read', 'confirm'],
+    narrowedBy: 'sources',
     query: ConfirmationQuery,
     responses: [[200, 'A page.', listOf(ref('Confirmation'))]],
   })
@@ -87,6 +88,7 @@ export class ConfirmationsController {
     path: '/v1/confirmations/:id',
     summary: 'One confirmation',
     scopes: ['read', 'confirm'],
+    narrowedBy: 'sources',
     token: true,
     responses: ONE,
   })

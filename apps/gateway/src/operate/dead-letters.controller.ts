@@ -15,6 +15,7 @@ const order = (action: string, summary: string, body: Operation['body']): Operat
   path: `/v1/dead-letters/${action}`,
   summary,
   scopes: ['operate'],
+  narrowedBy: 'sources',
   body,
   responses: [[202, 'The order and its progress.', ref('Replay')]],
 });
@@ -31,6 +32,7 @@ export class DeadLettersController {
     path: '/v1/dead-letters',
     summary: 'List dead and manual events, newest first',
     scopes: ['read'],
+    narrowedBy: 'sources',
     query: ListQuery,
     responses: [[200, 'A page.', listOf(ref('Record'))]],
   })
@@ -59,6 +61,7 @@ export class DeadLettersController {
     path: '/v1/events/:id/resolve',
     summary: "Say whether an event's detached or MCP writes of unknown outcome happened",
     scopes: ['operate'],
+    narrowedBy: 'sources',
     body: OutcomeBody,
     responses: [
       [
@@ -77,6 +80,7 @@ export class DeadLettersController {
     path: '/v1/replays/:id',
     summary: 'How far a replay, discard or resolve has come',
     scopes: ['read', 'operate'],
+    narrowedBy: 'sources',
     responses: [[200, 'Its progress.', ref('Replay')]],
   })
   progress(@Caller() caller: Principal, @Param('id') id: string): Promise<ReplayView> {
@@ -88,6 +92,7 @@ export class DeadLettersController {
     path: '/v1/replays/:id/cancel',
     summary: 'Stop it where it is',
     scopes: ['operate'],
+    narrowedBy: 'sources',
     responses: [[200, 'Its progress.', ref('Replay')]],
   })
   cancel(@Caller() caller: Principal, @Param('id') id: string): Promise<ReplayView> {

@@ -24,6 +24,7 @@ export class StreamTokensController {
     path: '/v1/stream/tokens',
     summary: 'Make a short-lived token with which a browser can follow one correlationId',
     scopes: ['read'],
+    narrowedBy: 'sources',
     body: TokenRequest,
     responses: [[201, 'The token.', object({ token: TEXT, expiresAt: WHOLE }, ['token', 'expiresAt'])]],
   })

@@ -1,6 +1,6 @@
 import { budgetExceeded, handDown } from '#budgets';
 import { InvalidEventError, permanent, readEvent, readJson, type EventHead, type ReachError } from '#events';
-import { originOf, rootCorrelationOf, type Lineage } from '#flows';
+import { originOf, rootCorrelationOf, sessionSpaceOf, type Lineage } from '#flows';
 import { isJsonObject, type JsonText } from '#json';
 import type { Execution } from '../execution.js';
 
@@ -18,6 +18,7 @@ export function lineageBelow(execution: Execution, depth: 'emitDepth' | 'spawnDe
     rootCorrelationId: rootCorrelationOf(task.flow),
     parentId: event.eventId,
     origin: originOf(task.flow),
+    sessionSpace: sessionSpaceOf(task.flow),
     budget: handDown(budget, depth, leftMs),
     platform: lineage?.platform,
     trace: execution.trace,
