@@ -1,8 +1,8 @@
 import type { Charge } from '#budgets';
-import type { QuotaConfig, ToolConfig } from '#config';
+import type { GiveBackConfig, QuotaConfig, ToolConfig } from '#config';
 import { permanent, type ReachError } from '#events';
 import { digest } from '#json';
-import type { Refusal } from '#ledger';
+import type { Refusal, Share } from '#ledger';
 import { compileCautiousMatch } from '#match';
 import { compileText, TemplateError, type Scope, type Template } from '#templates';
 import type { Tool } from '#tools';
@@ -17,6 +17,8 @@ export interface Demands {
 
 export interface Policy {
   demandsOf(args: unknown, event: unknown): Demands | ReachError;
+  /** For a tool with `givesBack`. */
+  shareOf(values: Scope): Share | ReachError;
 }
 
 const policies = new WeakMap<Tool, Policy>();
@@ -27,12 +29,20 @@ export function policyOf(tool: Tool): Policy {
   return policy;
 }
 
-function compilePolicy({ id: toolId, config: { confirm, keyTemplate, quota } }: Tool): Policy {
+function compilePolicy({ id: toolId, config: { confirm, keyTemplate, quota, givesBack } }: Tool): Policy {
   const needsConfirmation = typeof confirm === 'object' ? compileCautiousMatch(confirm) : () => confirm === true;
   const [key, stockName, holder, stock] = [keyTemplate, quota?.name, quota?.key, quota?.stockTemplate].map((text) =>
     text ? compileText(text) : undefined,
   );
+  const share = givesBack && compileShare(givesBack);
   return {
+    shareOf(values) {
+      try {
+        return share!(values);
+      } catch (error) {
+        return templateRefusal(toolId, error);
+      }
+    },
     demandsOf(payload, event) {
       const values = { payload, event };
       try {
@@ -52,6 +62,23 @@ function compilePolicy({ id: toolId, config: { confirm, keyTemplate, quota } }: 
         return templateRefusal(toolId, error);
       }
     },
+  };
+}
+
+/** Without `holder`, the stock's own. */
+function counterOf(toolId: string, stockName: string, ...holder: string[]): string {
+  return `~${digest(toolId, stockName, ...holder)}`;
+}
+
+function compileShare({ toolId, once, name, key }: GiveBackConfig): (values: Scope) => Share {
+  const [undone, stock, holder] = [once, name, key].map((text) => (text ? compileText(text) : undefined));
+  return (values) => {
+    const stockName = stock?.fill(values) ?? '';
+    const held = holder ? [counterOf(toolId, stockName, holder.fill(values))] : [];
+    return {
+      once: `${counterOf(toolId, stockName, undone!.fill(values))}.back`,
+      counters: [...held, counterOf(toolId, stockName)],
+    };
   };
 }
 
@@ -85,9 +112,9 @@ function quotaCharges(
 ): Charge[] {
   const charges: Charge[] = [];
   if (holder !== undefined)
-    charges.push({ counter: `~${digest(toolId, stockName, holder)}`, amount: 1, limit: perKey, name: 'perKey' });
+    charges.push({ counter: counterOf(toolId, stockName, holder), amount: 1, limit: perKey, name: 'perKey' });
   if (stock !== undefined)
-    charges.push({ counter: `~${digest(toolId, stockName)}`, amount: 1, limit: stock, name: 'stock' });
+    charges.push({ counter: counterOf(toolId, stockName), amount: 1, limit: stock, name: 'stock' });
   return charges;
 }
 

@@ -53,3 +53,22 @@ export class LockedCounters {
     await addToCounters(sql, this.taken);
   }
 }
+
+/** One write's part of a quota. */
+export interface Share {
+  /** The counter that remembers whether it has been given back. */
+  once: string;
+  /** The holder's first, if there is one. */
+  counters: string[];
+}
+
+/** For a transaction. A holder who has taken nothing frees no stock. */
+export async function giveBackOnce(sql: Sql, { once, counters }: Share): Promise<void> {
+  const locks = counters.map((counter) => ({ counter, amount: 0 }));
+  const used = await addToCounters(sql, [{ counter: once, amount: 1 }, ...locks]);
+  if (used.get(once) !== 1 || used.get(counters[0]!) === 0) return;
+  await addToCounters(
+    sql,
+    counters.filter((counter) => used.get(counter)! > 0).map((counter) => ({ counter, amount: -1 })),
+  );
+}

@@ -26,10 +26,10 @@ export class AdaptedTool implements Tool {
     private readonly context: Context,
   ) {
     const roots = requestSites(config).flatMap((site) => [...site.compile().roots]);
-    const { keyTemplate, quota } = config;
+    const { keyTemplate, quota, givesBack } = config;
     this.effect = toolEffect(config);
     this.timeoutMs = toolTimeoutMs(config);
-    const guards = [keyTemplate, quota?.name, quota?.key, quota?.stockTemplate];
+    const guards = [keyTemplate, quota?.name, quota?.key, quota?.stockTemplate, ...Object.values(givesBack ?? {})];
     this.usesEvent = roots.includes('event') || guards.join().includes('${event');
     this.usesToken = roots.includes('call');
     this.inputSchema = config.inputSchema ?? adapter.inputSchema;

@@ -37,6 +37,17 @@ export class QuotaConfig {
   @IsOptional() @IsInt() @Min(1) perKey?: number;
 }
 
+/** The share of another tool's quota that a write undoes. Its templates may also read the write's `result`. */
+export class GiveBackConfig {
+  @IsString() @IsNotEmpty() toolId!: string;
+  /** What was undone, such as an order's id. Each value gives back once, however often it is undone. */
+  @IsString() @Matches(/\$\{/) once!: string;
+  /** What the quota's `name` came to. */
+  @IsOptional() @IsString() @IsNotEmpty() name?: string;
+  /** What the quota's `key` came to. */
+  @IsOptional() @IsString() @IsNotEmpty() key?: string;
+}
+
 /** A read whose answer must pass a test before a person is asked. */
 export class PreconditionConfig {
   @IsString() @IsNotEmpty() toolId!: string;
@@ -59,6 +70,7 @@ export class ToolPolicy {
   @IsOptional() @Allow() idempotency?: Idempotency;
   @IsOptional() @IsString() @IsNotEmpty() keyTemplate?: string;
   @IsOptional() @IsObject() @ValidateNested() @Type(() => QuotaConfig) quota?: QuotaConfig;
+  @IsOptional() @IsObject() @ValidateNested() @Type(() => GiveBackConfig) givesBack?: GiveBackConfig;
   /** Its shape is in TOOL_UNION_SCHEMAS. */
   @IsOptional() @Allow() confirm?: boolean | Record<string, unknown>;
   @IsOptional() @IsInt() @Min(1) confirmTtlMs?: number;

@@ -53,6 +53,9 @@ export const policySites = (policy: ToolPolicy): TemplateSite[] => [
   ...site(['quota', 'key'], policy.quota?.key, DATA, compileText),
   // Not the arguments, with which an agent could raise its own quota.
   ...site(['quota', 'stockTemplate'], policy.quota?.stockTemplate, ['event'], compileText),
+  ...(['once', 'name', 'key'] as const).flatMap((key) =>
+    site(['givesBack', key], policy.givesBack?.[key], [...DATA, 'result'], compileText),
+  ),
   ...site(['proposeOnlyIf', 'args'], policy.proposeOnlyIf?.args, DATA, compileJson),
 ];
 
