@@ -17,6 +17,17 @@ it("hides a payload's values under other names and inside text, unless they are 
   });
 });
 
+it('looks into a string that is JSON, and leaves any other as it was written', () => {
+  const texts = ['{ "SSN": "123-45-6789", "id": 12345678901234567890 }', '{ "no_ssn": 1 }', '[ssn] 1', '123-45-6789'];
+  const source = JSON.stringify(texts);
+  expect(JSON.parse(mask.within(source)(source))).toEqual([
+    '{"SSN":"[masked]","id":12345678901234567890}',
+    '{ "no_ssn": 1 }',
+    '[ssn] 1',
+    '[masked]',
+  ]);
+});
+
 it('hides the whole of a value that is too deep to look through', () => {
   expect(mask.within()(`${'['.repeat(100_000)}${']'.repeat(100_000)}`)).toBe('"[masked]"');
 });

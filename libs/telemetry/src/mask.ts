@@ -1,5 +1,5 @@
 import type { ReachError } from '#events';
-import type { OpenWait, Snapshot, Span } from '#flows';
+import type { Effect, OpenWait, Snapshot, Span } from '#flows';
 import { parseVerbatim, RawJson, stringifyJson, type JsonText } from '#json';
 import { maskedStream, type MaskedStream } from './masked-stream.js';
 
@@ -15,6 +15,9 @@ const MAX_FIELD_LENGTH = 200;
 export type Hide = (text: JsonText) => JsonText;
 
 export const hideInText = (hide: Hide, text: string): string => JSON.parse(hide(JSON.stringify(text))) as string;
+
+export const hideInError = (hide: Hide, error: ReachError | undefined): ReachError | undefined =>
+  error && { ...error, message: hideInText(hide, error.message) };
 
 const searchedOf = (values: Set<string>): string[] =>
   [...values].slice(0, MAX_SEARCHED).sort((a, b) => b.length - a.length);
@@ -72,8 +75,7 @@ export class Mask {
     if (!this.isOn) return snapshot;
     const { flow, payload } = snapshot;
     const hide = this.within(payload);
-    const error = (one: ReachError | undefined): ReachError | undefined =>
-      one && { ...one, message: hideInText(hide, one.message) };
+    const error = (one: ReachError | undefined): ReachError | undefined => hideInError(hide, one);
     const span = (one: Span): Span => ({ ...one, args: one.args && hide(one.args), error: error(one.error) });
     const wait = (one: OpenWait): OpenWait => (one.kind === 'event' ? { ...one, match: hide(one.match) } : one);
     const runs = flow.runs.map((run) => ({
@@ -91,6 +93,13 @@ export class Mask {
     return { payload: hide(payload), flow: { ...flow, runs, timeline, error: error(flow.error) } };
   }
 
+  /** A raised event quotes an error, but lacks the payload by which to mask that when it is shown. */
+  effect(effect: Effect, payload: JsonText): Effect {
+    if (!this.isOn || effect.kind !== 'raise') return effect;
+    const error = effect.payload.error as ReachError | undefined;
+    return { ...effect, payload: { ...effect.payload, error: hideInError(this.within(payload), error) } };
+  }
+
   /** Undefined if it nests too deeply to be looked through, as a tool's result may. */
   private valuesIn(source: JsonText): Set<string> | undefined {
     const values = new Set<string>();
@@ -106,6 +115,27 @@ export class Mask {
     }
   }
 
+  /** MCP servers and models give their data as JSON in a string. One with no field to hide is left as it was written. */
+  private copyText(text: string, path: string, found: (value: unknown) => void): string {
+    if (!/^\s*[[{]/.test(text)) return text;
+    const lowered = text.toLowerCase();
+    if (!this.endings.some((ending) => lowered.includes(ending.split('.').at(-1)!))) return text;
+    let parsed: unknown;
+    try {
+      parsed = parseVerbatim(text);
+    } catch (error) {
+      if (error instanceof RangeError) throw error;
+      return text;
+    }
+    let hasField = false;
+    const note = (value: unknown): void => {
+      hasField = true;
+      found(value);
+    };
+    const copy = this.copy(parsed, path, note, (leaf) => leaf);
+    return hasField ? stringifyJson(copy) : text;
+  }
+
   /** `path` leaves out the positions in lists. */
   private copy(
     value: unknown,
@@ -113,7 +143,7 @@ export class Mask {
     found: (value: unknown) => void,
     leaf: (value: unknown) => unknown,
   ): unknown {
-    if (isLeaf(value)) return leaf(value);
+    if (isLeaf(value)) return leaf(typeof value === 'string' ? this.copyText(value, path, found) : value);
     if (Array.isArray(value)) return value.map((item) => this.copy(item, path, found, leaf));
     const entries = Object.entries(value as object).map(([key, inner]): [string, unknown] => {
       const below = `${path}.${key.toLowerCase()}`.slice(-MAX_FIELD_LENGTH - 1);

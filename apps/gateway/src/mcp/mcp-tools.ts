@@ -6,12 +6,10 @@ import { permanent, retryable } from '#events';
 import { stringifyJson } from '#json';
 import { findConfirmation, Ledger } from '#ledger';
 import { Platform } from '#platform';
-import { hideInText } from '#telemetry';
 import type { Principal } from '../http/api-keys.js';
 import { problemOf } from '../http/problem.js';
 import { Catalogue } from '../operate/catalogue.js';
 import { agentOf, keyAllows, keyReaches } from './access.js';
-import { maskResult } from './masking.js';
 import { OutsideCalls } from './outside-calls.js';
 import { CONFIRMATION_TOOL, confirmationResult, dataResult, errorResult, relayedResult } from './results.js';
 
@@ -68,7 +66,7 @@ export class McpTools {
     { name, arguments: given = {}, _meta }: CallToolRequest['params'],
     hungUp: AbortSignal,
   ): Promise<CallToolResult> {
-    const { project, settings, mask } = this.platform;
+    const { project, settings } = this.platform;
     const [toolId, args, key] = [name.slice(0, MAX_NAME_LENGTH), stringifyJson(given), _meta?.[IDEMPOTENCY_KEY]];
     if (key !== undefined && (typeof key !== 'string' || key === '' || key.length > MAX_NAME_LENGTH)) {
       const message = `_meta["${IDEMPOTENCY_KEY}"] must be a text of 1 to ${MAX_NAME_LENGTH} characters.`;
@@ -81,17 +79,17 @@ export class McpTools {
     const { eventId, reply, body = 'null' } = await this.calls.make(caller, { toolId, args, key, trace }, hungUp);
     const isRelayed = (declaredTool(project.tools, toolId)?.entryId ?? toolId) !== toolId;
     const result = reply.error
-      ? errorResult({ ...reply.error, message: hideInText(mask.within(args), reply.error.message) })
+      ? errorResult(reply.error)
       : reply.detached
         ? await this.confirmation(caller, (JSON.parse(body) as { confirmationId: string }).confirmationId)
-        : maskResult(mask, args, (isRelayed ? relayedResult : dataResult)(body));
+        : (isRelayed ? relayedResult : dataResult)(body);
     return { ...result, _meta: { [EVENT_ID]: eventId } };
   }
 
   private async confirmation(caller: Principal, id: unknown): Promise<CallToolResult> {
     const found = typeof id === 'string' ? await findConfirmation(this.ledger.db, id) : undefined;
     return found?.agent === agentOf(caller)
-      ? confirmationResult(found, this.platform.mask.within(`[${found.args},${found.result}]`))
+      ? confirmationResult(found)
       : errorResult(
           permanent('NOT_FOUND', 'This key has asked for no such confirmation.', { field: 'confirmationId' }),
         );

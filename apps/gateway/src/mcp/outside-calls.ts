@@ -9,6 +9,7 @@ import { digest, RawJson, stringifyJson, type JsonText } from '#json';
 import { archive, claimOwner, Ledger, linkMemo, saveMemos } from '#ledger';
 import { Platform, ProxyClient } from '#platform';
 import { sleep, untilAvailable, within } from '#support';
+import { hideInError } from '#telemetry';
 import type { Principal } from '../http/api-keys.js';
 import { agentOf, keyAllows } from './access.js';
 import { closeRecord, openRecord, type OutsideCall } from './call-record.js';
@@ -135,7 +136,8 @@ export class OutsideCalls {
     const { flow } = record;
     const store = (): Promise<void> => {
       if (error?.code !== 'OUTCOME_UNKNOWN') return archive(ledger.db, [record]);
-      const payload = { eventId: flow.id, agent: flow.event.source, toolId: error.toolId, error };
+      const shown = hideInError(this.platform.mask.within(record.payload), error);
+      const payload = { eventId: flow.id, agent: flow.event.source, toolId: error.toolId, error: shown };
       const attention = { eventType: 'EVENT_NEEDS_ATTENTION', occasion: 0, payload };
       return ledger.transact(async (sql, messages) => {
         await archive(sql, [record]);

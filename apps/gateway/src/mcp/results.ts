@@ -2,7 +2,6 @@ import type { CallToolResult } from '@modelcontextprotocol/server';
 import type { ReachError } from '#events';
 import { isJsonObject, stringifyJson, type JsonText } from '#json';
 import { confirmationView, type Confirmation } from '#ledger';
-import type { Hide } from '#telemetry';
 
 const textContent = (text: string): CallToolResult['content'] => [{ type: 'text', text }];
 
@@ -27,9 +26,9 @@ export function relayedResult(data: JsonText): CallToolResult {
 }
 
 /** Worded for a model, which must not tell its user that something is done which is only proposed. */
-export function confirmationResult(confirmation: Confirmation, hide: Hide): CallToolResult {
+export function confirmationResult(confirmation: Confirmation): CallToolResult {
   const { state, toolId, result: made } = confirmation;
-  const { id, status, expiresAt, reason, result } = confirmationView({ ...confirmation, result: made && hide(made) });
+  const { id, status, expiresAt, reason, result } = confirmationView(confirmation);
   const isOpen = made === null && (state === 'pending' || state === 'approved');
   const succeeded = made !== null && (JSON.parse(made) as { success: boolean }).success;
   const message =
