@@ -4,6 +4,8 @@ tests:
     input_series:
       - { series: 'reach_check_up{check="bus"}', values: 0+0x30 }
       - { series: 'reach_check_up{check="ledger"}', values: 1+0x30 }
+      - { series: 'reach_check_up{check="running",instance="draining"}', values: 0+0x30 }
+      - { series: 'reach_check_up{check="executor-host",instance="draining"}', values: 0+0x30 }
     alert_rule_test:
       - { alertname: ReachCheckFailing, eval_time: 1m, exp_alerts: [] }
       - alertname: ReachCheckFailing
@@ -13,6 +15,20 @@ tests:
             exp_annotations:
               summary: A process cannot reach a server, or a tier is not ready.
               runbook: a-process-is-not-ready
+  - interval: 1m
+    input_series:
+      - { series: 'reach_check_up{check="gateway"}', values: 1+0x30 }
+      - { series: 'reach_check_up{check="router"}', values: 1+0x30 }
+      - { series: 'reach_check_up{check="tool-proxy"}', values: 1+0x5 }
+    alert_rule_test:
+      - { alertname: ReachTierMissing, eval_time: 5m, exp_alerts: [] }
+      - alertname: ReachTierMissing
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: critical, check: tool-proxy }
+            exp_annotations:
+              summary: No process of a tier is being scraped.
+              runbook: a-tier-is-missing
   - interval: 1m
     input_series:
       - { series: 'reach_events_received_total', values: 0+10x30 }

@@ -3,12 +3,21 @@ groups:
   - name: agent-reach
     rules:
       - alert: ReachCheckFailing
-        expr: reach_check_up == 0
+        # A process that is stopping is unready on purpose, for as long as its runs take to drain.
+        expr: reach_check_up == 0 unless ignoring (check) reach_check_up{check="running"} == 0
         for: 2m
         labels: { severity: critical }
         annotations:
           summary: A process cannot reach a server, or a tier is not ready.
           runbook: a-process-is-not-ready
+      - alert: ReachTierMissing
+        # The other rules are silent when nothing reports. Hosts are left out, since a pool may scale to zero.
+        expr: absent(reach_check_up{check="gateway"}) or absent(reach_check_up{check="router"}) or absent(reach_check_up{check="tool-proxy"})
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: No process of a tier is being scraped.
+          runbook: a-tier-is-missing
       - alert: ReachNothingRouted
         expr: sum(rate(reach_events_received_total[5m])) > 0 unless sum(rate(reach_events_accepted_total[5m])) > 0
         for: 2m
