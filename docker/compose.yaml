@@ -36,6 +36,7 @@ services:
     environment:
       <<: [*servers, *ledger]
       REACH_ADMIN_KEY: ${REACH_ADMIN_KEY:?set it to the output of openssl rand -hex 32}
+    env_file: [{ path: triggers.env, required: false }]
     networks: [bus, ledger, outside]
     ports: ['127.0.0.1:8080:8080']
 
