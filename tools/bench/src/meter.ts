@@ -19,6 +19,8 @@ export interface Run {
   perSec: number;
   cpuUsPerItem: ByProcess;
   harnessUsPerItem: number;
+  /** Where a case times each item. */
+  p99Ms?: number;
   /** The most that was seen. */
   pssMb: ByProcess;
 }

@@ -1,6 +1,16 @@
 import { IdMaker } from '#events';
 import { wakeAtOf, type Flow, type Snapshot } from '#flows';
-import { archive, countRecords, DAY_MS, insertFlows, Ledger, listRecords, type RecordFilter } from '#ledger';
+import {
+  archive,
+  countRecords,
+  DAY_MS,
+  insertFlows,
+  Ledger,
+  listRecords,
+  recordEntries,
+  type RecordFilter,
+} from '#ledger';
+import { entryAt } from '../load/entries.js';
 import { keyOf } from '../load/events.js';
 
 const SEED_BATCH = 2000;
@@ -58,4 +68,17 @@ export async function seed(status: 'succeeded' | 'waiting', copies: number): Pro
     `ANALYZE ${status === 'succeeded' ? 'history (id, status, biz_key, correlation_id)' : 'flows'}`,
   );
   return samples;
+}
+
+/** The entries of shared memory with these numbers, spread over the last six days. */
+export async function seedMemory(from: number, to: number): Promise<void> {
+  const atOf = (n: number): number => Math.floor(performance.timeOrigin - (6 * DAY_MS * (to - n)) / (to - from));
+  for (let first = from; first < to; first += SEED_BATCH) {
+    const numbers = Array.from({ length: Math.min(SEED_BATCH, to - first) }, (_, index) => first + index);
+    await recordEntries(
+      ledger.db,
+      numbers.map((n) => entryAt(n, atOf(n))),
+    );
+  }
+  await ledger.db.query('ANALYZE memory');
 }

@@ -9,12 +9,13 @@ import type { SystemName } from '../systems/system.js';
 import type { Plan } from '../trial.js';
 import type { Case, Stage } from './case.js';
 import { DOORS } from './doors.js';
+import { MEMORY } from './memory.js';
 import { SHAPES } from './shapes.js';
 import { STORES } from './stores.js';
 import { TOOLS } from './tools.js';
 import { TRIGGERS } from './triggers.js';
 
-export const CASES: Record<string, Case> = { ...SHAPES, ...TOOLS, ...STORES, ...DOORS, ...TRIGGERS };
+export const CASES: Record<string, Case> = { ...SHAPES, ...TOOLS, ...STORES, ...MEMORY, ...DOORS, ...TRIGGERS };
 
 const MAX_WARM_UP_EVENTS = 50_000;
 
@@ -25,6 +26,7 @@ export interface WideResult {
   unit: string;
   items: number;
   itemsPerSec: number;
+  p99Ms?: number;
   cpuUsPerItem: number;
   cpuUsByProcess: ByProcess;
   pssMb: number;
@@ -71,6 +73,7 @@ function runSizes(
           unit,
           items: run.items,
           itemsPerSec: run.perSec,
+          p99Ms: run.p99Ms,
           cpuUsPerItem: total(run.cpuUsPerItem),
           cpuUsByProcess: run.cpuUsPerItem,
           pssMb: total(run.pssMb),
