@@ -56,7 +56,7 @@ function byPlace({ place: a }: Problem, { place: b }: Problem): number {
 export async function loadProject(folder: string, { configPath }: { configPath?: string } = {}): Promise<Project> {
   const settingsFile = configPath ? resolve(configPath) : undefined;
   const dir = settingsFile ? dirname(settingsFile) : resolve(folder);
-  const layout = await findLayout(dir, settingsFile);
+  const layout = findLayout(dir, settingsFile);
   const stamp = stampOf(layout);
   const read = async (paths: string[], validate: (value: unknown) => Finding[]): Promise<ConfigFile[]> => {
     const files = [];

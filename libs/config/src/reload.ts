@@ -8,8 +8,12 @@ import type { Settings } from './settings.js';
 const RELOADABLE = new Set(['triggers']);
 
 /** Equal to the project's `stamp` for as long as its files are as they were read. */
-export function currentStamp({ dir, settingsFile }: Project): Promise<string> {
-  return findLayout(dir, settingsFile).then(stampOf, messageOf);
+export function currentStamp({ dir, settingsFile }: Project): string {
+  try {
+    return stampOf(findLayout(dir, settingsFile));
+  } catch (error) {
+    return messageOf(error);
+  }
 }
 
 /** Reads the files again. Executors and most settings stay as they run; `needRestart` names the settings held back. */

@@ -24,7 +24,7 @@ export function watchProject(
     recheckAt = Infinity;
     const { project, needRestart } = await reloadProject(platform.project);
     const problems = await problemsOf(project);
-    if ((await currentStamp(project)) !== stamp) return;
+    if (currentStamp(project) !== stamp) return;
     if (problems.length > 0) {
       recheckAt = performance.now() + RECHECK_MS;
       throw new ConfigError(problems);
@@ -35,7 +35,7 @@ export function watchProject(
   }
 
   const loop = new Loop('reload the project files', async () => {
-    const [before, stamp] = [seen, await currentStamp(platform.project)];
+    const [before, stamp] = [seen, currentStamp(platform.project)];
     seen = stamp;
     if (stamp !== before) return SETTLE_MS;
     if (stamp === handled && performance.now() < recheckAt) return LOOK_EVERY_MS;

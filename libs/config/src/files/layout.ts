@@ -1,4 +1,4 @@
-import { readdir } from 'node:fs/promises';
+import { readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { messageOf } from '#support';
 import { repeats } from '../entries.js';
@@ -19,9 +19,10 @@ const EXECUTOR = /(?<!\.d|\.test)\.(ts|js|mjs)$/i;
 const SET_ASIDE = /^[_.]/;
 
 /** Sorted by code unit, so that the order of routes is the same on every machine. Undefined if there is no folder. */
-async function namesIn(folder: string): Promise<string[] | undefined> {
+function namesIn(folder: string): string[] | undefined {
   try {
-    return (await readdir(folder)).sort();
+    // It is polled, and a trip through the thread pool costs more than the call.
+    return readdirSync(folder).sort();
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === 'ENOENT' || code === 'ENOTDIR') return undefined;
@@ -29,21 +30,21 @@ async function namesIn(folder: string): Promise<string[] | undefined> {
   }
 }
 
-async function filesIn(folder: string, pattern: RegExp): Promise<string[]> {
-  const names = (await namesIn(folder)) ?? [];
+function filesIn(folder: string, pattern: RegExp): string[] {
+  const names = namesIn(folder) ?? [];
   return names.filter((name) => pattern.test(name) && !SET_ASIDE.test(name)).map((name) => join(folder, name));
 }
 
 const stemOf = (path: string): string => path.replace(CONFIG, '').toLowerCase();
 
-export async function findLayout(dir: string, settingsFile?: string): Promise<Layout> {
-  const names = await namesIn(dir);
+export function findLayout(dir: string, settingsFile?: string): Layout {
+  const names = namesIn(dir);
   if (!names) throw new ConfigError([{ message: `${dir}: no such folder` }]);
   const named = (stem: string): string[] =>
     names.filter((name) => CONFIG.test(name) && stemOf(name) === stem).map((name) => join(dir, name));
   const settings = settingsFile ? [settingsFile] : named('reach.config');
-  const routes = [...named('routes'), ...(await filesIn(join(dir, 'routes'), CONFIG))];
-  const tools = [...named('tools'), ...(await filesIn(join(dir, 'tools'), CONFIG))];
+  const routes = [...named('routes'), ...filesIn(join(dir, 'routes'), CONFIG)];
+  const tools = [...named('tools'), ...filesIn(join(dir, 'tools'), CONFIG)];
   const sources = named('sources');
   const twins = repeats([...settings, ...routes, ...tools, ...sources], stemOf);
   const problems = twins.map(({ first, again }) => ({
@@ -54,7 +55,7 @@ export async function findLayout(dir: string, settingsFile?: string): Promise<La
   }
   const ignored = new Set(twins.map(({ again }) => again));
   const kept = (paths: string[]): string[] => paths.filter((path) => !ignored.has(path));
-  const executors = await filesIn(join(dir, 'executors'), EXECUTOR);
+  const executors = filesIn(join(dir, 'executors'), EXECUTOR);
   return {
     settings: kept(settings),
     routes: kept(routes),
