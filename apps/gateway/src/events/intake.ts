@@ -4,7 +4,7 @@ import { encodeAccepted, indexKey, type Accepted, type Outgoing } from '#flows';
 import { Ledger } from '#ledger';
 import { HOT, LIVE_TTL_MS, Platform } from '#platform';
 import type { Mapped } from '#triggers';
-import { requireAllowed, type Principal } from '../http/api-keys.js';
+import { requireAllowed, sessionSpaceFor, type Principal } from '../http/principal.js';
 
 export interface Taken {
   id: string;
@@ -35,7 +35,8 @@ export class Intake {
     const { event, payload } = readEvent(value, { eventId: id, occurredAt: timeOfId(id) }, settings.limits);
     if (caller) requireAllowed(caller, 'sources', event.source);
     event.bizKey ??= bizKey;
-    const offered = this.offer({ accepted: { id, event, notify, windowMs, error, trace }, payload });
+    const sessionSpace = caller && sessionSpaceFor(caller);
+    const offered = this.offer({ accepted: { id, event, notify, windowMs, error, trace, sessionSpace }, payload });
     const { eventId } = event;
     if (eventId === id) return { id, eventId, stored: offered };
     // A sender's own id carries no check, so it is noted until a router has seen the event.
