@@ -4,6 +4,7 @@ import type { Answered } from '#calls';
 import { permanent, type ReachError } from '#events';
 import { gateOf } from '#flows';
 import { parseVerbatim } from '#json';
+import { Ledger } from '#ledger';
 import { GateWatch, HOT, Platform } from '#platform';
 import { log, within } from '#support';
 import { traceIdOf } from '#telemetry';
@@ -12,6 +13,7 @@ import { Breakers } from './breakers.js';
 import { Catalogue } from './catalogue.js';
 import { Confirmations } from './confirmations.js';
 import { Fallbacks, isChain } from './fallbacks.js';
+import { giveBack } from './give-back.js';
 import { failure, type IncomingCall } from './incoming.js';
 import { Limits } from './limits.js';
 import { masksByEvent, modelText } from './model-text.js';
@@ -36,6 +38,7 @@ export class ToolCalls {
 
   constructor(
     private readonly platform: Platform,
+    private readonly ledger: Ledger,
     private readonly tools: Tools,
     private readonly catalogue: Catalogue,
     private readonly confirmations: Confirmations,
@@ -75,11 +78,12 @@ export class ToolCalls {
   }
 
   /** Only a tool that a server offers can take time to find, and that time is the run's. */
-  private async resolve({ request: { toolId, time } }: IncomingCall): Promise<Tool | ReachError> {
+  private resolve({ request: { toolId, time } }: IncomingCall): Promise<Tool | ReachError> {
     const resolving = this.tools.registry.resolve(toolId);
     if (!this.catalogue.mayBeDiscovered(toolId)) return resolving;
-    const found = await within(Math.min(time.leftMs, 2 ** 31 - 1), resolving);
-    return found ?? outOfTime({ ...time, leftMs: 0 }, { stage: 'discover', toolId });
+    return within(Math.min(time.leftMs, 2 ** 31 - 1), resolving).then(
+      (found) => found ?? outOfTime({ ...time, leftMs: 0 }, { stage: 'discover', toolId }),
+    );
   }
 
   private async check(call: IncomingCall, tool: Tool, discoveryMs: number): Promise<Answered> {
@@ -88,7 +92,8 @@ export class ToolCalls {
     if (forbids(config, grant.agent)) return failure(forbidden(toolId, grant.agent));
     if (request.asRead && tool.effect === 'write') return { reply: { kind: 'not-a-read' } };
     const needsEvent = tool.usesEvent || masksByEvent(this.platform, call, tool);
-    if (request.event === undefined && (needsEvent || (await this.precheckUsesEvent(tool))))
+    const precheck = typeof config.idempotency === 'object' && config.idempotency.precheck;
+    if (request.event === undefined && (needsEvent || (precheck && (await this.usesEvent(precheck)))))
       return { reply: { kind: 'needs-event' } };
     const args = parseVerbatim(call.args);
     const event = tool.usesEvent ? parseVerbatim(request.event!) : undefined;
@@ -103,26 +108,16 @@ export class ToolCalls {
     const isTimed = tool.effect === 'write' && !(asks && request.detach);
     const tooLate = isTimed ? writeDoesNotFit(request.time, toolId, tool.timeoutMs) : undefined;
     if (tooLate) return failure(tooLate);
-    const { sealedGrant, host, withdrawal, approved } = call;
-    // Spelt out: a spread with more fields after it makes V8 build a new hidden class each time.
-    const checked = {
-      request,
-      grant,
-      sealedGrant,
-      host,
-      args: call.args,
-      withdrawal,
-      approved,
-      tool,
-      prepared,
-      demands,
-    };
-    return (asks ? await this.confirmations.require(checked) : undefined) ?? this.guard(checked);
+    // Not a spread: with more fields after it, V8 builds a new hidden class each time.
+    const checked = Object.assign(call, { tool, prepared, demands });
+    const answered = (asks ? await this.confirmations.require(checked) : undefined) ?? (await this.guard(checked));
+    if (config.givesBack) await giveBack(this.ledger, checked, answered, this.platform.closing);
+    return answered;
   }
 
-  private async precheckUsesEvent({ config: { idempotency } }: Tool): Promise<boolean> {
-    if (typeof idempotency !== 'object' || this.catalogue.mayBeDiscovered(idempotency.precheck)) return false;
-    const asked = await this.tools.registry.resolve(idempotency.precheck);
+  private async usesEvent(toolId: string): Promise<boolean> {
+    if (this.catalogue.mayBeDiscovered(toolId)) return false;
+    const asked = await this.tools.registry.resolve(toolId);
     return !('code' in asked) && asked.usesEvent;
   }
 
@@ -130,12 +125,11 @@ export class ToolCalls {
     const { tool, withdrawal } = call;
     const gate = gateOf('tool', tool.config.toolId);
     if (call.approved && withdrawal.withdrawn) return this.abandon(call);
-    const [repeated, state] = await Promise.all([
-      this.spending.earlierFailure(call),
-      this.breakers.read(tool),
-      this.gates.refresh(),
-    ]);
+    const [reading, refreshing] = [this.breakers.read(tool), this.gates.refresh()];
+    const repeated = call.request.first ? undefined : await this.spending.earlierFailure(call);
     if (repeated) return failure(repeated);
+    const state = await reading;
+    if (!this.gates.isFresh) await refreshing;
     if (this.gates.isPaused(gate)) return { reply: { kind: 'paused', gate } };
     // Hosts hold back the runs that need a tool which is down, but no host stands before a detached call.
     if (call.approved && (await this.isDown(tool))) return { reply: { kind: 'paused', gate } };
@@ -154,7 +148,7 @@ export class ToolCalls {
         const answered = await this.spending.within(call, () =>
           tool.effect === 'write' ? this.writes.perform(call, send) : read(call, send),
         );
-        if (sent) await this.spending.noteFailure(call, answered);
+        if (sent && !sent.ok) await this.spending.noteFailure(call, answered);
         return answered;
       } finally {
         await this.breakers.report(tool, pass, sent);

@@ -18,7 +18,7 @@ export interface CallResult {
  */
 export class CallResults {
   /** By key. A call that failed is tried again under the same one. */
-  private readonly failures = new Map<string, number>();
+  private failures: Map<string, number> | undefined;
 
   constructor(
     private readonly memory: Pick<Memory, 'replay' | 'note'>,
@@ -56,11 +56,11 @@ export class CallResults {
   }
 
   private failureKey(key: string, lasting: boolean): string {
-    return `${key}.failure.${this.failures.get(key) ?? 0}${lasting ? '' : `.${this.attempt}`}`;
+    return `${key}.failure.${this.failures?.get(key) ?? 0}${lasting ? '' : `.${this.attempt}`}`;
   }
 
   private countFailure(key: string): void {
-    this.failures.set(key, (this.failures.get(key) ?? 0) + 1);
+    (this.failures ??= new Map()).set(key, (this.failures.get(key) ?? 0) + 1);
   }
 }
 

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { budgetExceeded, MAX_INVALID_CALLS, outOfTime } from '#budgets';
 import {
@@ -26,16 +26,20 @@ type CallAsk = Extract<Ask, { op: 'call' }>;
 /** A call refused so was never counted. */
 const UNCOUNTED = new Set<string | undefined>(['BUDGET_EXCEEDED', 'CIRCUIT_OPEN']);
 
+const PROCESS = randomBytes(9).toString('base64url');
+let executions = 0;
+
 /** One execution's tool calls: their identities, the guards that need no proxy, and what each reply means for the run. */
 export class Calls {
   lastFailure: ToolFailure | undefined;
-  private readonly name = randomUUID();
+  private readonly name = PROCESS + (++executions).toString(36);
   private readonly occurrences = new Occurrences();
   /** The keys of the calls issued so far, by tool. */
   private readonly issued = new Map<string, string[]>();
   private results: CallResults | undefined;
   private invalidInARow = 0;
   private overBudget = false;
+  private sentAny = false;
 
   constructor(private readonly asks: Asks) {}
 
@@ -68,7 +72,7 @@ export class Calls {
     asks.steps.noteCall(ask.scope, toolId, key);
 
     const results = (this.results ??= new CallResults(memory, execution.run.attempts));
-    const replayed = results.replay(key);
+    const replayed = memory.wasRecalled ? results.replay(key) : undefined;
     if (replayed) {
       if (replayed.error) free();
       if (!UNCOUNTED.has(replayed.error?.code)) asks.counts.inheritToolCall();
@@ -120,6 +124,7 @@ export class Calls {
         fingerprint,
         issued,
         asRead: isRead || undefined,
+        first: (!this.sentAny && !detach && !counts.isShared) || undefined,
         execution: this.name,
         time,
         subject: subjectOf(task.flow, asks.execution.trace),
@@ -127,6 +132,7 @@ export class Calls {
         event,
         memos,
       } as const;
+      this.sentAny = true;
       const answered = await asks.request(request, args, isRead);
       const { reply } = answered;
       if (reply.kind === 'needs-event') {
