@@ -68,12 +68,13 @@ export async function startRouter(platform: Platform, ledger: Ledger): Promise<T
   });
   const app = await startConsumer(providing(RouterModule, [platform, ledger]), server);
   const subscription = server.subscription!;
+  const bids = app.get(Bidding).subscription;
   return {
     get ready() {
-      return subscription.ready;
+      return subscription.ready && bids.ready;
     },
     get alive() {
-      return subscription.alive;
+      return subscription.alive && bids.alive;
     },
     async stop(hurry) {
       subscription.pause();

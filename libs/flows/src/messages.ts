@@ -114,6 +114,10 @@ export function toInbox(address: string, head: object, body = ''): Outgoing {
   return { topic: TOPICS.inbox, message, key: address.slice(0, address.indexOf('.')) };
 }
 
+export function toBids(router: string, reply: object): Outgoing {
+  return { topic: TOPICS.bids, message: `${router}\t${JSON.stringify(reply)}`, key: router };
+}
+
 /** Signals only hurry things along: whatever one announces is also found by polling. */
 export type Signal = { kind: 'cancelled'; id: string } | { kind: 'changed'; what: string };
 

@@ -22,6 +22,8 @@ export const TOPICS = {
   calls: { name: 'calls', transient: true },
   /** Messages for one process. */
   inbox: { name: 'inbox', transient: true },
+  /** Hosts' replies to a router's invitations. Hosts may not write to `inbox`, where they could forge a tool's reply. */
+  bids: { name: 'bids', transient: true },
   /** Messages for every process. */
   signals: { name: 'signals', transient: true, single: true },
   /** Chunks that executors and models stream. */

@@ -1,5 +1,5 @@
 import { permanent } from '#events';
-import { toInbox } from '#flows';
+import { toBids } from '#flows';
 import type { Answer, Ask, Ending } from '#runtime';
 import { within } from '#support';
 import type { BidAnswer, BidReply, Invitation, InvitedTask, Presence } from '#team';
@@ -43,7 +43,7 @@ export class Bidder {
   private async answer(invitation: Invitation): Promise<void> {
     const { round, agent, replyTo } = invitation;
     const reply: BidReply = { round, agent, answers: await this.answersTo(invitation) };
-    this.host.platform.hint(toInbox(replyTo, reply));
+    this.host.platform.hint(toBids(replyTo, reply));
   }
 
   private async answersTo({ agent: name, tasks, needsTools, limitMs }: Invitation): Promise<BidReply['answers']> {

@@ -12,7 +12,7 @@ export class CardSigner {
   private readonly key: KeyObject;
 
   /** `seed` is 32 secret bytes. */
-  constructor(seed: Buffer) {
+  constructor(seed: Uint8Array) {
     this.key = createPrivateKey({ key: Buffer.concat([PKCS8_PREFIX, seed]), format: 'der', type: 'pkcs8' });
     this.publicKey = createPublicKey(this.key).export({ format: 'pem', type: 'spki' }).toString();
   }

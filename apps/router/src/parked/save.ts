@@ -12,6 +12,7 @@ import {
   type Mark,
   type ParkedFlow,
 } from '#ledger';
+import { Mask } from '#telemetry';
 import { saveAwards } from './awards.js';
 import type { Entry } from './entry.js';
 import type { TransactionContext } from './transaction.js';
@@ -44,7 +45,7 @@ const hasJustEnded = ({ flow, before }: Entry): boolean =>
   hasEnded(flow.status) && (flow.status !== before?.status || flow.generation !== before.generation);
 
 export async function save(context: TransactionContext, entries: readonly Entry[], nowMs: number): Promise<Saved> {
-  const { sql, messages, keys } = context;
+  const { sql, messages, keys, settings } = context;
   const inserted: ParkedFlow[] = [];
   const updated: ParkedFlow[] = [];
   const deleted: string[] = [];
@@ -52,6 +53,7 @@ export async function save(context: TransactionContext, entries: readonly Entry[
   const removedMarks: Mark[] = [];
   let firstWakeAt = Infinity;
 
+  const mask = new Mask(settings.mask);
   for (const entry of entries) {
     const { flow, payload, before, step } = entry;
     const { id } = flow;
@@ -67,7 +69,7 @@ export async function save(context: TransactionContext, entries: readonly Entry[
     else if (before) deleted.push(id);
 
     for (const effect of step.effects) {
-      messages.push(...messagesFor(effect, entry, keys));
+      messages.push(...messagesFor(mask.effect(effect, entry.payload), entry, keys));
       if (effect.kind !== 'cancelled') continue;
       for (const child of await markedFlows(sql, MARK.ancestor + id))
         messages.push(toLedger({ id: child, input: { kind: 'cancel' } }));

@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { toInbox } from '#flows';
+import type { Subscription } from '#bus';
+import { cut, toInbox, TOPICS } from '#flows';
 import { Platform } from '#platform';
-import { deferred, within, type Deferred } from '#support';
+import { deferred, log, within, type Deferred } from '#support';
 import { preferring, type BidReply, type Invitation, type Member } from '#team';
 
 /** One that gave no answer is asked again this often. */
@@ -26,13 +27,17 @@ interface OpenRound {
 export class Bidding {
   /** Replies that have come and are not yet in the ledger's counts. */
   uncounted = 0;
-  private readonly address: string;
+  readonly subscription: Subscription;
+  private readonly address = randomBytes(6).toString('hex');
   private readonly rounds = new Map<string, OpenRound>();
   /** When each quiet bidder was last asked, by inbox and agent. */
   private readonly quiet = new LRUCache<string, number>({ max: MAX_REMEMBERED });
 
   constructor(private readonly platform: Platform) {
-    this.address = platform.inbox.open<BidReply>((reply) => this.hear(reply));
+    this.subscription = platform.bus.listen({
+      topics: [{ topic: TOPICS.bids, key: this.address }],
+      onMessages: (_topic, messages) => messages.forEach((message) => this.receive(message)),
+    });
   }
 
   isQuiet({ agent, inboxes }: Member): boolean {
@@ -72,6 +77,15 @@ export class Bidding {
 
   private hush(inbox: string, agent: string): void {
     this.quiet.set(`${inbox} ${agent}`, performance.now());
+  }
+
+  private receive(message: string): void {
+    if (!message.startsWith(this.address)) return;
+    try {
+      this.hear(JSON.parse(cut(message)[1]) as BidReply);
+    } catch (error) {
+      log.error({ err: error }, 'Could not read a bid');
+    }
   }
 
   private hear({ round, agent, answers }: BidReply): void {
