@@ -9,7 +9,7 @@ describe.each(MODES)('%s', (mode) => {
   beforeAll(() => commons.start(mode));
   afterAll(() => commons.close());
 
-  describe('shared memory', () => memory(commons));
+  describe('shared memory', () => memory(commons, mode));
   describe('claims', () => {
     afterEach(async () => {
       await commons.drained();

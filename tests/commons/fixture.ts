@@ -1,7 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Downstream, Install, until, type Api, type Mode } from '#dev/rig';
-import { deferred, type Deferred } from '#support';
+import { IdMaker } from '#events';
+import { DAY_MS, MIGRATIONS, recordEntries } from '#ledger';
+import { openDatabase } from '#state';
+import { deferred, untilAvailable, type Deferred } from '#support';
 
 const AGENTS = ['a', 'b', 'c', 'single', 'keeper', 'asker', 'diarist', 'far'];
 const PROJECT = {
@@ -47,8 +50,25 @@ export class Commons {
     });
     this.install = await Install.create({ mode, project: PROJECT, env: { DOWNSTREAM: this.downstream.url } });
     this.api = this.install.api;
+    if (mode === 'kafka') await this.leaveOldEntry();
     const second = mode === 'kafka' ? (['router', 'tool-proxy'] as const) : [];
     await Promise.all([this.install.startAll(), ...second.map((tier) => this.install.add(tier))]);
+  }
+
+  /** As if the install had run ten days ago. */
+  private async leaveOldEntry(): Promise<void> {
+    const { namespace, env } = this.install;
+    const db = await openDatabase({
+      kind: 'postgres',
+      namespace,
+      url: env.REACH_DATABASE_URL!,
+      migrations: MIGRATIONS,
+    });
+    const at = Date.now() - 10 * DAY_MS;
+    const about = { id: new IdMaker().next(at), event: { eventId: 'long-ago' } };
+    const entry = { key: 'k', at, about, agent: 'a', kind: 'change', action: 'move', detail: { pin: '7394' } } as const;
+    await untilAvailable('record', () => recordEntries(db, [entry]));
+    await db.close();
   }
 
   async close(): Promise<void> {

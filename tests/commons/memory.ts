@@ -1,7 +1,7 @@
-import { until } from '#dev/rig';
+import { until, type Mode } from '#dev/rig';
 import type { Commons } from './fixture.js';
 
-export function memory(commons: Commons) {
+export function memory(commons: Commons, mode: Mode) {
   const ask = async (method: string, input: unknown) =>
     (await commons.api.ended(await commons.send('asker', { method, input }))).runs[0]!;
 
@@ -50,6 +50,20 @@ export function memory(commons: Commons) {
     const { body: second } = await commons.api.get(`/v1/memory/entries?action=zip&limit=1&cursor=${first.nextCursor}`);
     expect([first.items[0].target, second.items[0].target, second.nextCursor]).toEqual(['logs/3', 'logs/1', null]);
   });
+
+  // Only a ledger on a server can be written to from here.
+  if (mode === 'kafka')
+    it('serves an old entry from the bundle that a router has put it in', async () => {
+      const { api } = commons;
+      const bundle = await until(
+        'a bundle',
+        async () => (await api.get('/v1/memory/bundles?kind=change')).body.items[0],
+      );
+      expect(await api.list('/v1/memory/entries?action=move')).toEqual([]);
+      expect((await api.get(`/v1/memory/bundles/${bundle.bundleId}`)).body.items).toMatchObject([
+        { eventId: 'long-ago', at: bundle.from, action: 'move', detail: { pin: '[masked]' } },
+      ]);
+    });
 
   it('refuses bad input, naming the field', async () => {
     const refusals = [
