@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
+import type { Page } from '#views';
 import { call } from './api/client.js';
 import { useLoad } from './api/load.js';
-import type { Page } from './api/types.js';
 import { MENU, PAGES, type ConsolePage, type MenuItem } from './pages.js';
 import { linkTo } from './ui/place.js';
 

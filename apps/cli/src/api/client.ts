@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
 import { isJsonObject, parseVerbatim, stringifyJson } from '#json';
+import type { Page } from '#views';
 import { CommandError } from '../errors.js';
 import type { ApiOptions } from '../options.js';
 import { locateGateway, type Gateway } from './locate.js';
@@ -16,10 +17,7 @@ export interface RequestOptions {
   timeoutMs?: number;
 }
 
-export interface Page<Item> {
-  items: Item[];
-  nextCursor: string | null;
-}
+export type { Page };
 
 export interface Problem {
   status: number;

@@ -1,14 +1,7 @@
+import type { Agent } from '#views';
 import { connect, type Page } from '../api/client.js';
 import type { ApiOptions } from '../options.js';
 import { showList } from '../terminal/output.js';
-
-interface Agent {
-  name: string;
-  status: string;
-  hosts: number;
-  held?: number;
-  backlogRecords?: number;
-}
 
 export async function agents(options: ApiOptions): Promise<void> {
   showList(

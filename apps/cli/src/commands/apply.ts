@@ -1,9 +1,9 @@
 import { loadProject, loadRoutesFile, type RoutesDiff } from '#config';
+import { counted } from '#views';
 import { connect } from '../api/client.js';
 import type { ApiOptions } from '../options.js';
 import { note, show } from '../terminal/output.js';
 import { table } from '../terminal/table.js';
-import { count } from '../terminal/text.js';
 import { diffLines, showChanged, withEveryProblem, type Changed } from './route-changes.js';
 
 interface ApplyOptions extends ApiOptions {
@@ -35,7 +35,7 @@ function dryRunLines({ diff, examined, affected, shifts }: DryRun): string[] {
     THEN: ({ after }) => named(after),
     EXAMPLE: ({ eventIds }) => eventIds[0],
   });
-  const total = `${affected} of the last ${count(examined, 'event')} would go elsewhere. Nothing was changed.`;
+  const total = `${affected} of the last ${counted(examined, 'event')} would go elsewhere. Nothing was changed.`;
   return [...diffLines(diff), '', total, ...(affected > 0 ? moves : [])];
 }
 

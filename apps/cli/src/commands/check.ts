@@ -8,11 +8,11 @@ import {
   type Project,
 } from '#config';
 import { loadExecutors } from '#launcher';
+import { counted, duration } from '#views';
 import { EXIT } from '../errors.js';
 import { worstCaseOf, type TargetCase, type WorstCase } from '../project/worst-case.js';
 import { note, print, printJson } from '../terminal/output.js';
 import { table } from '../terminal/table.js';
-import { count, duration } from '../terminal/text.js';
 
 interface Report {
   errors: Problem[];
@@ -55,7 +55,7 @@ async function examine(dir: string): Promise<Report> {
 function targetText({ agent, attemptMs, attempts, slowestTool: tool }: TargetCase): string {
   const text = `${agent} ${attemptMs === null ? 'no timeout' : duration(attemptMs)} x ${attempts}`;
   if (!tool || (attemptMs !== null && tool.fallbacks === 0)) return text;
-  const shared = tool.fallbacks > 0 ? `, shared with ${count(tool.fallbacks, 'fallback')}` : '';
+  const shared = tool.fallbacks > 0 ? `, shared with ${counted(tool.fallbacks, 'fallback')}` : '';
   return `${text} (${tool.toolId}: ${duration(tool.timeoutMs)} a call${shared})`;
 }
 
@@ -79,7 +79,7 @@ export async function check({ dir, json }: { dir: string; json?: boolean }): Pro
     problems.forEach((problem) => `${label}: ${formatProblem(problem)}`.split('\n').forEach(note));
   noteAll('warning', warnings);
   noteAll('error', errors);
-  if (errors.length > 0) return note(`Found ${count(errors.length, 'error')}.`);
-  const checked = Object.entries(counts!).map(([noun, amount]) => count(amount, noun));
+  if (errors.length > 0) return note(`Found ${counted(errors.length, 'error')}.`);
+  const checked = Object.entries(counts!).map(([noun, amount]) => counted(amount, noun));
   print([...(routes.length > 0 ? [...worstCases(routes), ''] : []), `No errors in ${checked.join(', ')}.`]);
 }

@@ -1,18 +1,9 @@
 import { stringifyJson } from '#json';
+import type { Confirmation } from '#views';
 import { connect, path } from '../api/client.js';
 import type { ApiOptions, ListOptions } from '../options.js';
 import { show, showList } from '../terminal/output.js';
 import { time } from '../terminal/text.js';
-
-interface Confirmation {
-  id: string;
-  eventId: string;
-  agent: string;
-  toolId: string;
-  args: unknown;
-  status: string;
-  expiresAt: number;
-}
 
 export async function list(options: ListOptions & { status: string; correlationId?: string }): Promise<void> {
   const { limit, cursor, status, correlationId } = options;

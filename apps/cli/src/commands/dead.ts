@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EventRecord } from '#events';
+import { counted, type Replay } from '#views';
 import { connect, path, type Client } from '../api/client.js';
 import { CommandError, EXIT } from '../errors.js';
 import { jsonOption } from '../json-option.js';
 import type { ApiOptions, ListOptions } from '../options.js';
 import { note, show, showList } from '../terminal/output.js';
 import { Progress } from '../terminal/progress.js';
-import { clip, count, time } from '../terminal/text.js';
+import { clip, time } from '../terminal/text.js';
 
 interface FilterOptions {
   status?: string;
@@ -27,13 +28,6 @@ interface OrderOptions extends ApiOptions, FilterOptions {
   happened?: boolean;
   resend?: boolean;
   result?: string;
-}
-
-interface Order {
-  replayId: string;
-  status: 'running' | 'done' | 'cancelled';
-  total: number;
-  done: number;
 }
 
 const DONE = { replay: 'Replayed', discard: 'Discarded', resolve: 'Resolved' };
@@ -69,7 +63,7 @@ function resolutionOf({ happened, resend, result }: OrderOptions): object {
 }
 
 /** Routers carry the order out, so it would outlive this process: Ctrl-C has to stop it there. */
-async function follow(client: Client, given: Order, verb: string): Promise<Order> {
+async function follow(client: Client, given: Replay, verb: string): Promise<Replay> {
   let [order, isInterrupted] = [given, false];
   const interrupt = (): void => void (isInterrupted = true);
   process.once('SIGINT', interrupt);
@@ -79,7 +73,7 @@ async function follow(client: Client, given: Order, verb: string): Promise<Order
     while (order.status === 'running') {
       progress.update(`${verb} ${order.done} of ${order.total}`);
       await sleep(200);
-      order = await (isInterrupted ? client.post<Order>(`${at}/cancel`) : client.get<Order>(at));
+      order = await (isInterrupted ? client.post<Replay>(`${at}/cancel`) : client.get<Replay>(at));
     }
   } catch (error) {
     throw new CommandError(`${(error as Error).message}\nThe order goes on; GET ${at} shows how far it has come.`);
@@ -104,13 +98,13 @@ export async function order(action: Action, ids: string[], options: OrderOptions
     ...(action === 'resolve' && resolutionOf(options)),
   };
   const client = connect(options);
-  const placed = await client.post<Order>(`/v1/dead-letters/${action}`, body);
+  const placed = await client.post<Replay>(`/v1/dead-letters/${action}`, body);
   const last = options.detach ? placed : await follow(client, placed, DONE[action]);
   const { replayId, status, total, done } = last;
   show(options, last, () =>
     status === 'running'
-      ? `Order ${replayId} is under way for ${count(total, 'event')}.`
-      : `${DONE[action]} ${status === 'done' ? count(done, 'event') : `${done} of ${total}, then stopped`}.`,
+      ? `Replay ${replayId} is under way for ${counted(total, 'event')}.`
+      : `${DONE[action]} ${status === 'done' ? counted(done, 'event') : `${done} of ${total}, then stopped`}.`,
   );
   if (total >= eventIds.length) return;
   const wanted = action === 'resolve' ? 'in the manual queue' : 'a dead letter';

@@ -1,4 +1,5 @@
 import type { JsonObject } from '#json';
+import { counted } from '#views';
 import { connect, type Client } from '../api/client.js';
 import { CommandError, EXIT } from '../errors.js';
 import { jsonOption } from '../json-option.js';
@@ -8,7 +9,6 @@ import type { Receipt } from '../send/sender.js';
 import { openSource } from '../send/source.js';
 import { Upload } from '../send/upload.js';
 import { note, print, printJson, show } from '../terminal/output.js';
-import { count } from '../terminal/text.js';
 import { familyOf, lookUntil, recordOf } from '../trace/family.js';
 import { timelineOf } from '../trace/timeline.js';
 
@@ -106,6 +106,6 @@ export async function send(input: string | undefined, options: SendOptions): Pro
   if (refused > 0) process.exitCode = EXIT.failed;
   else if (wait !== undefined) return awaitEnd(client, eventId, options);
   if (json) return;
-  if (accepted + refused > 1) print(`Sent ${count(accepted, 'event')}${refused > 0 ? `; ${refused} refused` : ''}.`);
+  if (accepted + refused > 1) print(`Sent ${counted(accepted, 'event')}${refused > 0 ? `; ${refused} refused` : ''}.`);
   else if (accepted === 1) print(eventId);
 }

@@ -2,10 +2,11 @@ import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EventRecord } from '#events';
 import { linesOf, parseVerbatim } from '#json';
+import { duration } from '#views';
 import { ApiError, connect, NoAnswerError } from '../api/client.js';
 import type { ApiOptions } from '../options.js';
 import { note, print, printJson } from '../terminal/output.js';
-import { clip, duration, time } from '../terminal/text.js';
+import { clip, time } from '../terminal/text.js';
 
 export interface TailOptions extends ApiOptions {
   status?: string;

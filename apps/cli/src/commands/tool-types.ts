@@ -1,11 +1,11 @@
 import { writeFile } from 'node:fs/promises';
 import type { CatalogueEntry } from '#calls';
+import { counted } from '#views';
 import { connect, type Page } from '../api/client.js';
 import { CommandError } from '../errors.js';
 import type { ApiOptions } from '../options.js';
 import { block, member, quoted, SchemaTypes } from '../project/schema-type.js';
 import { show } from '../terminal/output.js';
-import { count } from '../terminal/text.js';
 
 type Described = Pick<CatalogueEntry, 'toolId' | 'type' | 'description' | 'error'> & { inputSchema?: object };
 
@@ -53,6 +53,6 @@ export async function toolTypes(options: ApiOptions & { out?: string; gateway?: 
     });
   }
   show(options, { toolIds: tools.map(({ toolId }) => toolId), declarations }, () =>
-    out === undefined ? declarations.split('\n') : `Wrote the types of ${count(tools.length, 'tool')} to ${out}.`,
+    out === undefined ? declarations.split('\n') : `Wrote the types of ${counted(tools.length, 'tool')} to ${out}.`,
   );
 }

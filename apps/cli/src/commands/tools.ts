@@ -1,8 +1,9 @@
 import type { CatalogueEntry } from '#calls';
+import { duration } from '#views';
 import { connect, type Page } from '../api/client.js';
 import type { ApiOptions } from '../options.js';
 import { showList } from '../terminal/output.js';
-import { clip, duration } from '../terminal/text.js';
+import { clip } from '../terminal/text.js';
 
 type Tool = CatalogueEntry & { status: string; cause?: string };
 

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { stringifyJson, type JsonObject } from '#json';
+import { counted } from '#views';
 import type { Client } from '../api/client.js';
 import { CommandError } from '../errors.js';
 import { drained } from '../terminal/output.js';
 import { Progress } from '../terminal/progress.js';
-import { count } from '../terminal/text.js';
 import type { Entry } from './input.js';
 import { Sender, type Receipt } from './sender.js';
 
@@ -37,7 +37,7 @@ export class Upload {
 
   /** What to say if it ends early. */
   get advice(): string {
-    return `Stopped after ${count(this.accepted, 'event')}. To send the rest and repeat none, send the same input with --idempotency-key ${this.key}`;
+    return `Stopped after ${counted(this.accepted, 'event')}. To send the rest and repeat none, send the same input with --idempotency-key ${this.key}`;
   }
 
   async send(entries: readonly Entry[]): Promise<void> {

@@ -1,5 +1,5 @@
 import { table } from './table.js';
-import { clip, duration, plain } from './text.js';
+import { clip, plain } from './text.js';
 
 it('lines columns up by the width that a terminal gives them', () => {
   const rows = [{ name: '客户', held: 2 }, { name: 'a\x1b[2J' }];
@@ -19,8 +19,4 @@ it('spells out every control character, and leaves JSON meaning the same', () =>
 it('cuts neither a number nor a character in two', () => {
   expect(clip('{"id":12345678901234567890}', 16)).toBe('{"id":…');
   expect(clip('ab😀cd', 4)).toBe('ab…');
-});
-
-it('picks a unit for a duration', () => {
-  expect([0, 999, 1500, 90_000, 7 * 86_400_000].map(duration)).toEqual(['0 ms', '999 ms', '1.5 s', '1.5 min', '7 d']);
 });

@@ -26,23 +26,7 @@ export function clip(text: string, maxLength = 100): string {
   return `${/\d/.test(text[kept.length]!) ? kept.replace(/\d{1,30}$/, '') : kept}…`;
 }
 
-const UNITS = [
-  ['d', 86_400_000],
-  ['h', 3_600_000],
-  ['min', 60_000],
-  ['s', 1000],
-] as const;
-
-export function duration(ms: number): string {
-  const [unit, size] = UNITS.find(([, unitMs]) => Math.abs(ms) >= unitMs) ?? ['ms', 1];
-  return `${Number((ms / size).toFixed(size === 1 ? 0 : 1))} ${unit}`;
-}
-
 /** ISO 8601 in UTC, to the second. */
 export function time(epochMs: number): string {
   return new Date(epochMs).toISOString().replace(/\.\d+Z$/, 'Z');
-}
-
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }

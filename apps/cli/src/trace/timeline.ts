@@ -1,6 +1,7 @@
 import type { EventRecord, ReachError, RunRecord, TimelineSpan, WaitingOn } from '#events';
+import { counted, duration } from '#views';
 import { align } from '../terminal/table.js';
-import { brief, clip, count, duration, time } from '../terminal/text.js';
+import { brief, clip, time } from '../terminal/text.js';
 import type { Family } from './family.js';
 
 const WITHIN_A_RUN: TimelineSpan['kind'][] = ['tool', 'step', 'emit'];
@@ -15,8 +16,8 @@ function waitingText({ reason, target, since, until }: WaitingOn, nowMs: number)
 
 function usedText({ runMs, toolCalls, tokens, costUsd }: NonNullable<EventRecord['used']>): string {
   const parts = [
-    toolCalls && count(toolCalls, 'tool call'),
-    tokens && count(tokens, 'token'),
+    toolCalls && counted(toolCalls, 'tool call'),
+    tokens && counted(tokens, 'token'),
     costUsd && `$${costUsd}`,
   ];
   return joined([runMs && `${duration(runMs)} running`, ...parts], ', ');
@@ -49,7 +50,7 @@ function spanCells(span: TimelineSpan, originMs: number, nowMs: number): string[
     attempt && attempt > 1 && `attempt ${attempt}`,
     args !== undefined && brief(args),
     span.eventId && `-> ${span.eventId}`,
-    usage && count(usage.tokens, 'token'),
+    usage && counted(usage.tokens, 'token'),
     clip(errorText(span.error) ?? '', 200),
   ];
   return [
@@ -63,7 +64,7 @@ function spanCells(span: TimelineSpan, originMs: number, nowMs: number): string[
 
 function runCells({ agent, status, attempts, output, error }: RunRecord): string[] {
   const result = output === undefined ? clip(errorText(error) ?? '', 200) : brief(output, 200);
-  return [`agent ${agent}`, status, count(attempts, 'attempt'), result];
+  return [`agent ${agent}`, status, counted(attempts, 'attempt'), result];
 }
 
 /** An event, its spans and its runs, then each child further in. Every time counts from the first event's acceptance. */
@@ -73,7 +74,7 @@ export function timelineOf(family: Family, nowMs = Date.now(), originMs = family
     align(family.timeline.map((span) => spanCells(span, originMs, nowMs))),
     align(family.runs.map(runCells)),
     ...family.children.map((child) => timelineOf(child, nowMs, originMs)),
-    family.omitted ? [`and ${count(family.omitted, 'more event')}; "reach trace --limit" shows more`] : [],
+    family.omitted ? [`and ${counted(family.omitted, 'more event')}; "reach trace --limit" shows more`] : [],
   ];
   return [
     joined([family.eventType, family.eventId, family.status]),

@@ -1,10 +1,5 @@
 import type { EventRecord } from '#events';
 
-export interface Page<T> {
-  items: T[];
-  nextCursor: string | null;
-}
-
 export type Values = (number | null)[];
 
 export interface Stats {
@@ -13,14 +8,6 @@ export interface Stats {
   events: Record<'accepted' | 'duplicates' | 'unrouted' | 'deadLetters' | 'redeliveries', Values>;
   agents: Record<string, Record<'runs' | 'errors' | 'p50Ms' | 'p99Ms' | 'backlog', Values>>;
   tools: Record<string, Record<'calls' | 'errors' | 'p50Ms' | 'p99Ms', Values>>;
-}
-
-export interface Agent {
-  name: string;
-  status: 'up' | 'absent' | 'paused';
-  hosts: number;
-  held: number;
-  backlogRecords?: number;
 }
 
 export interface RouteState {
@@ -49,27 +36,6 @@ export interface Cause {
   count: number;
   firstAt: number;
   lastAt: number;
-}
-
-export interface Replay {
-  replayId: string;
-  action: string;
-  status: string;
-  total: number;
-  done: number;
-}
-
-export interface Confirmation {
-  id: string;
-  eventId: string;
-  agent: string;
-  toolId: string;
-  args: unknown;
-  status: string;
-  requestedAt: number;
-  expiresAt: number;
-  decidedBy?: string;
-  reason?: string;
 }
 
 export interface RoutesDiff {

@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
 import type { EventRecord } from '#events';
+import { duration } from '#views';
 import { call } from '../api/client.js';
 import { useLoad } from '../api/load.js';
-import { amount, duration } from '../ui/format.js';
+import { amount } from '../ui/format.js';
 import { Card } from '../ui/parts.js';
 
 const MEASURES = [

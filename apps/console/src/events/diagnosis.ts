@@ -1,5 +1,5 @@
+import { counted, duration } from '#views';
 import type { EventRecord, WaitingOn } from '#events';
-import { counted, duration } from '../ui/format.js';
 
 export interface Diagnosis {
   /** What state the event is in, and why. */

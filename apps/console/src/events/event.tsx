@@ -1,11 +1,12 @@
 import type { ComponentChildren, JSX } from 'preact';
 import type { EventRecord } from '#events';
+import { counted } from '#views';
 import { call, post } from '../api/client.js';
 import { useGet, useLoad } from '../api/load.js';
 import { Remedies } from '../operate/remedies.js';
 import { Action } from '../ui/action.js';
 import { Facts } from '../ui/figures.js';
-import { counted, moment } from '../ui/format.js';
+import { moment } from '../ui/format.js';
 import { Badge, Card, EventLink, Heading, Json, Loaded, toneOf } from '../ui/parts.js';
 import { linkTo, type Place } from '../ui/place.js';
 import { Budget } from './budget.js';

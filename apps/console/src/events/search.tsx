@@ -1,9 +1,9 @@
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { EventRecord } from '#events';
+import type { Page } from '#views';
 import { call, query, type ApiError } from '../api/client.js';
 import { useLoad } from '../api/load.js';
-import type { Page } from '../api/types.js';
 import { Empty, Heading, Loaded } from '../ui/parts.js';
 import { linkTo, type Place } from '../ui/place.js';
 import { EventTable } from './event-table.js';

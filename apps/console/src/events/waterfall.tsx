@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { EventRecord, TimelineSpan } from '#events';
 import type { Bid } from '#team';
-import { duration } from '../ui/format.js';
+import { duration } from '#views';
 import { EventLink, Json, toneOf } from '../ui/parts.js';
 import { elapsedMs } from './diagnosis.js';
 

@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
+import { duration, type Agent, type Page } from '#views';
 import { useGet } from '../api/load.js';
-import type { Agent, Page, Stats, Tool, Values } from '../api/types.js';
+import type { Stats, Tool, Values } from '../api/types.js';
 import { Sparkline } from '../overview/chart.js';
 import { latest, rates, sum } from '../overview/series.js';
-import { amount, duration } from '../ui/format.js';
+import { amount } from '../ui/format.js';
 import { Badge, Empty, Heading, Json, Loaded, Table } from '../ui/parts.js';
 import { linkTo } from '../ui/place.js';
 import { Pause } from './pause.js';

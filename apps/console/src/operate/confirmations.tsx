@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
+import { duration, type Confirmation } from '#views';
 import { post } from '../api/client.js';
-import type { Confirmation } from '../api/types.js';
 import { Action } from '../ui/action.js';
-import { duration, moment } from '../ui/format.js';
+import { moment } from '../ui/format.js';
 import { Paged } from '../ui/paged.js';
 import { Badge, Card, EventLink, Heading, Json, Tabs } from '../ui/parts.js';
 import { linkTo, type Place } from '../ui/place.js';

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
+import { counted, type Page } from '#views';
 import { useGet } from '../api/load.js';
-import type { Cause, Page } from '../api/types.js';
-import { counted, moment } from '../ui/format.js';
+import type { Cause } from '../api/types.js';
+import { moment } from '../ui/format.js';
 import { Card, Empty, Heading, Loaded } from '../ui/parts.js';
 import { linkTo } from '../ui/place.js';
 import { Orders, Remedies } from './remedies.js';

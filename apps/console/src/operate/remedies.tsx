@@ -1,11 +1,10 @@
 import type { JSX } from 'preact';
+import { counted, type Replay } from '#views';
 import { post } from '../api/client.js';
 import { parseExact } from '../api/json.js';
 import { useGet } from '../api/load.js';
 import { Store, useStore } from '../api/store.js';
-import type { Replay } from '../api/types.js';
 import { Action } from '../ui/action.js';
-import { counted } from '../ui/format.js';
 import { Badge, Loaded } from '../ui/parts.js';
 
 /** The orders given in this tab that were still running when they were answered. */

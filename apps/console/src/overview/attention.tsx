@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
+import { counted, type Agent, type Page } from '#views';
 import { useGet } from '../api/load.js';
-import type { Agent, Cause, Page, RouteState, Tool } from '../api/types.js';
-import { counted } from '../ui/format.js';
+import type { Cause, RouteState, Tool } from '../api/types.js';
 import { linkTo } from '../ui/place.js';
 import type { Source } from '../web/types.js';
 

@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
+import { duration, type Page } from '#views';
 import { useGet } from '../api/load.js';
-import type { Page, Stats, Tool, Values } from '../api/types.js';
+import type { Stats, Tool, Values } from '../api/types.js';
 import { Tile } from '../ui/figures.js';
-import { amount, duration, percent } from '../ui/format.js';
+import { amount, percent } from '../ui/format.js';
 import { Badge, Card, Empty, Heading, Loaded, Tabs } from '../ui/parts.js';
 import { linkTo, type Place } from '../ui/place.js';
 import { Attention } from './attention.js';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
+import { counted } from '#views';
 import type { RoutesDiff } from '../api/types.js';
-import { counted } from '../ui/format.js';
 import { EventLink } from '../ui/parts.js';
 import { Diff } from './diff.js';
 

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
+import type { Page } from '#views';
 import { useGet } from '../api/load.js';
-import type { Page, RouteState } from '../api/types.js';
+import type { RouteState } from '../api/types.js';
 import { Pause } from '../operate/pause.js';
 import { Badge, Card, Empty, Loaded, Table } from '../ui/parts.js';
 import { linkTo } from '../ui/place.js';

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { Chain, ChainLink } from '#commons';
+import { counted } from '#views';
 import { useGet } from '../api/load.js';
-import { counted } from '../ui/format.js';
 import { Badge, Card, EventLink, Heading, Loaded } from '../ui/parts.js';
 import type { Place } from '../ui/place.js';
 import { Entries } from './entries.js';

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import type { Party } from '#commons';
+import { counted, duration } from '#views';
 import { Tags } from '../ui/figures.js';
-import { counted, duration, orDash } from '../ui/format.js';
+import { orDash } from '../ui/format.js';
 import { Paged } from '../ui/paged.js';
 import { Card, EventLink, Heading, Table } from '../ui/parts.js';
 import { linkTo } from '../ui/place.js';

@@ -1,11 +1,11 @@
 import type { JSX } from 'preact';
 import type { Card as AgentCard } from '#team';
+import { duration, type Page } from '#views';
 import { query } from '../api/client.js';
 import { useGet } from '../api/load.js';
-import type { Page } from '../api/types.js';
 import { Facts, Meter, Tags } from '../ui/figures.js';
 import { filterIn, Filters } from '../ui/filters.js';
-import { amount, clock, duration, orDash, percent } from '../ui/format.js';
+import { amount, clock, orDash, percent } from '../ui/format.js';
 import { Badge, Card, Empty, Heading, Json, Loaded, Table } from '../ui/parts.js';
 import { linkTo, type Place } from '../ui/place.js';
 

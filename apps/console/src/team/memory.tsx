@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
 import type { EntryKind, FailureReport, MemoryEntry } from '#commons';
+import { counted } from '#views';
 import { query } from '../api/client.js';
 import { useGet } from '../api/load.js';
 import { filterIn, Filters } from '../ui/filters.js';
-import { counted, moment } from '../ui/format.js';
+import { moment } from '../ui/format.js';
 import { Paged } from '../ui/paged.js';
 import { Badge, Heading, Table, Tabs } from '../ui/parts.js';
 import { linkTo, type Place } from '../ui/place.js';

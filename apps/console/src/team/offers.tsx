@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import type { Award, Negotiation } from '#team';
+import { counted, duration } from '#views';
 import { Facts, Meter, Tags } from '../ui/figures.js';
-import { counted, duration, moment } from '../ui/format.js';
+import { moment } from '../ui/format.js';
 import { Badge, EventLink, Table } from '../ui/parts.js';
 import { linkTo } from '../ui/place.js';
 

@@ -1,8 +1,8 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import type { Page } from '#views';
 import { query } from '../api/client.js';
 import { useGet } from '../api/load.js';
-import type { Page } from '../api/types.js';
 import { Empty, Loaded } from './parts.js';
 
 const PAGE = 50;

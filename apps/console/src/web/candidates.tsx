@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
+import { counted } from '#views';
 import { post } from '../api/client.js';
 import { Action } from '../ui/action.js';
-import { counted, moment } from '../ui/format.js';
+import { moment } from '../ui/format.js';
 import { Paged } from '../ui/paged.js';
 import { Heading, Tabs } from '../ui/parts.js';
 import { linkTo, type Place } from '../ui/place.js';

@@ -1,9 +1,9 @@
 import type { ComponentChildren, JSX } from 'preact';
+import { duration, type Page } from '#views';
 import { call } from '../api/client.js';
 import { useGet, useLoad } from '../api/load.js';
-import type { Page } from '../api/types.js';
 import { Meter, Tile } from '../ui/figures.js';
-import { amount, duration, moment, orDash, percent } from '../ui/format.js';
+import { amount, moment, orDash, percent } from '../ui/format.js';
 import { Card, Empty, Heading, Loaded, Table, Tabs } from '../ui/parts.js';
 import { linkTo, type Place } from '../ui/place.js';
 import type { Totals, Week } from './types.js';

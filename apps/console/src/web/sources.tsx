@@ -1,10 +1,10 @@
 import type { JSX } from 'preact';
+import { counted, type Page } from '#views';
 import { post } from '../api/client.js';
 import { useGet } from '../api/load.js';
-import type { Page } from '../api/types.js';
 import { Pause } from '../operate/pause.js';
 import { Action } from '../ui/action.js';
-import { counted, moment, orDash } from '../ui/format.js';
+import { moment, orDash } from '../ui/format.js';
 import { Badge, Empty, Heading, Loaded, Table } from '../ui/parts.js';
 import { linkTo } from '../ui/place.js';
 import { OutsideLink } from './outside-link.js';

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
+import { duration } from '#views';
 import { Facts } from '../ui/figures.js';
 import { filterIn, Filters, type Fields } from '../ui/filters.js';
-import { duration, moment, orDash } from '../ui/format.js';
+import { moment, orDash } from '../ui/format.js';
 import { Paged } from '../ui/paged.js';
 import { Badge, Empty, Heading, Table, Tabs } from '../ui/parts.js';
 import { linkTo, type Place } from '../ui/place.js';
