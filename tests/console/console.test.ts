@@ -236,17 +236,19 @@ it.each([
   await shows(/^up$/, row);
 });
 
-it('charts the traffic, reads a chart by keyboard, and shows a breaker that has opened', async () => {
+it('charts the traffic, reads a chart by keyboard, and shows a breaker that has opened and the work that it holds', async () => {
   service.on('/crm.lookup', () => ({ status: 500 }));
   await api.sendAll(Array.from({ length: 10 }, () => ({ eventType: 'ORDER_PLACED' })));
   await until('the breaker opens', async () => (await api.get('/v1/tools')).text.includes('"status":"open"'));
+  await api.send({ eventType: 'ORDER_PLACED' });
   await open('overview?minutes=5');
   await shows('crm.lookup has an open breaker');
   await shows(/^open$/, '[aria-label=Breakers]');
+  await shows(/crm\.lookup [1-9]/, '[aria-label=Backlog]');
   await shows(/^[1-9]/, '[aria-label="Events accepted"]');
   await shows(/support \d/, '[aria-label=Latency]');
   expect(await page.locator('[aria-label=Latency] .line[d^=M]').count()).toBeGreaterThan(0);
-  await page.locator('[aria-label=Backlog] .plot').press('ArrowLeft');
+  await page.locator('[aria-label=Backlog] .plot').first().press('ArrowLeft');
   await shows(/waiting · \d\d:\d\d:\d\d/);
 });
 

@@ -6,6 +6,7 @@ const call = async (ctx, toolId, args) => {
 export default [
   {
     name: 'orders',
+    tools: ['crm.lookup', 'payments.charge'],
     async handle({ payload }, ctx) {
       const customer = await call(ctx, 'crm.lookup', payload);
       if (!customer.success) return customer;

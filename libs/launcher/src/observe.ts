@@ -64,9 +64,11 @@ async function surveying(platform: Platform, health: Health, ledger: Ledger): Pr
       const { backlog, stored } = await look();
       if (!backlog || !stored) return FRESH_MS;
       const waiting = backlog.filter(({ agent, messages }) => agent && messages > 0);
-      for (const { agent, messages } of waiting) figures[backlogSeries(agent)] = messages;
+      for (const { agent, messages } of waiting) figures[backlogSeries('agent', agent)] = messages;
+      const awaited = stored.heldForTools.filter(([, held]) => held > 0);
+      for (const [tool, held] of awaited) figures[backlogSeries('tool', tool)] = held;
       counted = now;
-      restsUntil = waiting.length > 0 ? 0 : performance.now() + IDLE_LOOK_MS;
+      restsUntil = waiting.length + awaited.length > 0 ? 0 : performance.now() + IDLE_LOOK_MS;
     }
     await storeStats(ledger.db, [{ atMs: Date.now(), figures }], 'max');
     return SAMPLE_EVERY_MS;

@@ -17,7 +17,7 @@ interface AgentState {
 /** The state of the whole installation. What a server did not tell in time is unset, and never taken for zero. */
 export interface Survey {
   backlog?: { tier: string; agent: string; messages: number }[];
-  stored?: { agents: AgentState[]; parked: Parked };
+  stored?: { agents: AgentState[]; heldForTools: [tool: string, held: number][]; parked: Parked };
   tools: { tool: string; up: boolean }[];
 }
 
@@ -32,14 +32,16 @@ export async function survey(platform: Platform, ledger: Ledger): Promise<Survey
 async function readLedger(platform: Platform, { db }: Ledger): Promise<Survey['stored']> {
   const hosts = await liveHosts(db, platform.settings.leaseMs);
   const names = platform.agentNames(hosts);
-  const [held, paused, parked] = [await countHeld(db, names), await pausedGates(db), await countParked(db)];
+  const [held, paused, parked] = [await countHeld(db, 'agent', names), await pausedGates(db), await countParked(db)];
   const agents = names.map((agent, index) => ({
     agent,
     hosts: hosts.filter((host) => host.agents.includes(agent)).length,
     held: held[index]!,
     paused: paused.has(gateOf('agent', agent)),
   }));
-  return { agents, parked };
+  const ids = platform.project.tools.map(({ toolId }) => toolId);
+  const heldForTools = (await countHeld(db, 'tool', ids)).map((count, index): [string, number] => [ids[index]!, count]);
+  return { agents, heldForTools, parked };
 }
 
 /** Parked work counts only where one more replica could do it, so not while it sleeps or is paused. */

@@ -1,4 +1,4 @@
-import { gateOf, MARK } from '#flows';
+import { gateOf, MARK, type GateKind } from '#flows';
 import type { Sql } from '#state';
 import { RESOLUTIONS, type Figures } from '#telemetry';
 import { NOW_MS, rowsOf } from './sql.js';
@@ -67,12 +67,12 @@ export async function countParked(sql: Sql): Promise<Parked> {
   return parked!;
 }
 
-/** For each agent, the flows that wait because it is absent or paused. */
-export async function countHeld(sql: Sql, agents: readonly string[]): Promise<number[]> {
+/** For each agent or tool, the flows that wait because it is absent, paused, failing or at its limit. */
+export async function countHeld(sql: Sql, kind: GateKind, names: readonly string[]): Promise<number[]> {
   const rows = await sql.query<{ held: number }>(
     `SELECT ${count('marks WHERE mark = given.mark')} AS held
      FROM unnest($1::text[]) WITH ORDINALITY given(mark, n) ORDER BY n`,
-    [agents.map((agent) => MARK.gate + gateOf('agent', agent))],
+    [names.map((name) => MARK.gate + gateOf(kind, name))],
   );
   return rows.map(({ held }) => held);
 }

@@ -19,7 +19,7 @@ const BUCKETS = [...BOUNDS_MS, 'more'];
 /** Marks a step in which a router read the backlog, so that none is told from unknown. */
 export const SAMPLED = 'sampled';
 
-export const backlogSeries = (agent: string): string => `agent backlog ${agent}`;
+export const backlogSeries = (kind: 'agent' | 'tool', name: string): string => `${kind} backlog ${name}`;
 
 export function figuresOf({ accepted, ended, redeliveries, agents, tools }: Counts): Figures {
   const { duplicate: duplicates, unrouted, dead, manual } = ended;
@@ -50,7 +50,7 @@ export interface Stats {
   times: number[];
   events: Lines<(typeof EVENT_FIGURES)[number]>;
   agents: Record<string, Lines<'runs' | 'errors' | 'p50Ms' | 'p99Ms' | 'backlog'>>;
-  tools: Record<string, Lines<'calls' | 'errors' | 'p50Ms' | 'p99Ms'>>;
+  tools: Record<string, Lines<'calls' | 'errors' | 'p50Ms' | 'p99Ms' | 'backlog'>>;
 }
 
 /** The start of each step in the last minutes, up to the one under way. */
@@ -69,7 +69,7 @@ export function statsOf(
 ): Stats {
   const steps = times.map((time) => stored.get(time));
   const line = (series: string): Line => steps.map((figures) => (figures ? (figures[series] ?? 0) : null));
-  const timed = (kind: string, name: string): Lines<'count' | 'errors' | 'p50Ms' | 'p99Ms'> => {
+  const timed = (kind: 'agent' | 'tool', name: string): Lines<'count' | 'errors' | 'p50Ms' | 'p99Ms' | 'backlog'> => {
     const series = BUCKETS.map((bound) => `${kind} ${bound} ${name}`);
     const buckets = steps.map((figures) => figures && series.map((one) => figures[one] ?? 0));
     return {
@@ -77,6 +77,7 @@ export function statsOf(
       errors: line(`${kind} errors ${name}`),
       p50Ms: buckets.map((counts) => (counts ? quantileMs(counts, 0.5) : null)),
       p99Ms: buckets.map((counts) => (counts ? quantileMs(counts, 0.99) : null)),
+      backlog: line(backlogSeries(kind, name)).map((value, index) => (steps[index]?.[SAMPLED] ? value : null)),
     };
   };
   const each = <T>(keys: readonly string[], value: (key: string) => T): Record<string, T> =>
@@ -87,8 +88,7 @@ export function statsOf(
     events: each(EVENT_FIGURES, line) as Stats['events'],
     agents: each(names.agents, (agent) => {
       const { count: runs, ...rest } = timed('agent', agent);
-      const backlog = line(backlogSeries(agent)).map((value, index) => (steps[index]?.[SAMPLED] ? value : null));
-      return { runs, ...rest, backlog };
+      return { runs, ...rest };
     }),
     tools: each(names.tools, (toolId) => {
       const { count: calls, ...rest } = timed('tool', toolId);

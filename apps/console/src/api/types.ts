@@ -7,7 +7,7 @@ export interface Stats {
   times: number[];
   events: Record<'accepted' | 'duplicates' | 'unrouted' | 'deadLetters' | 'redeliveries', Values>;
   agents: Record<string, Record<'runs' | 'errors' | 'p50Ms' | 'p99Ms' | 'backlog', Values>>;
-  tools: Record<string, Record<'calls' | 'errors' | 'p50Ms' | 'p99Ms', Values>>;
+  tools: Record<string, Record<'calls' | 'errors' | 'p50Ms' | 'p99Ms' | 'backlog', Values>>;
 }
 
 export interface RouteState {

@@ -38,19 +38,12 @@ export function Overview({ params }: Place): JSX.Element {
             <h2 class="section">Agents</h2>
             <div class="charts">
               <Measures stats={data} of={data.agents} count="runs" />
-              <Chart
-                title="Backlog"
-                unit="waiting"
-                times={data.times}
-                series={linesOf(data.agents, 'backlog')}
-                format={amount}
-              />
             </div>
             <h2 class="section">Tools</h2>
             <div class="charts">
               <Measures stats={data} of={data.tools} count="calls" />
-              {breakers}
             </div>
+            {breakers}
           </>
         )}
       </Loaded>
@@ -100,6 +93,7 @@ function Measures({ stats, of, count }: { stats: Stats; of: Measured; count: str
       <Chart title="Throughput" unit={`${count}/s`} times={times} series={linesOf(of, count, perSec)} format={amount} />
       <Chart title="Latency" unit="p99" times={times} series={linesOf(of, 'p99Ms')} format={duration} />
       <Chart title="Errors" unit="per min" times={times} series={linesOf(of, 'errors', 60 * perSec)} format={amount} />
+      <Chart title="Backlog" unit="waiting" times={times} series={linesOf(of, 'backlog')} format={amount} />
     </>
   );
 }

@@ -21,7 +21,7 @@ const STATS = object({
   times: array(WHOLE),
   events: lines('accepted', 'duplicates', 'unrouted', 'deadLetters', 'redeliveries'),
   agents: { type: 'object', additionalProperties: lines('runs', 'errors', 'p50Ms', 'p99Ms', 'backlog') },
-  tools: { type: 'object', additionalProperties: lines('calls', 'errors', 'p50Ms', 'p99Ms') },
+  tools: { type: 'object', additionalProperties: lines('calls', 'errors', 'p50Ms', 'p99Ms', 'backlog') },
 });
 
 @Controller()
