@@ -22,6 +22,14 @@ export function useTab(setUp: () => Promise<{ project: Record<string, unknown>; 
       await tab.button(name, within).click();
       await tab.button(name, 'dialog').click();
     },
+    /** The embedded ledger takes its time from the process, and archives what is old as it starts. */
+    async restartDaysLater(days: number) {
+      const clock = `const now = Date.now; Date.now = () => now() + ${days * 86_400_000};`;
+      await tab.install.killAll('SIGTERM');
+      await tab.install.add(undefined, {
+        env: { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(clock)}` },
+      });
+    },
     async signIn(key: string) {
       await tab.page.getByLabel('API key').fill(key);
       await tab.page.keyboard.press('Enter');

@@ -116,3 +116,12 @@ it('leads from a deferred event to the holder and the verdict, and follows both 
   await follow('Claims');
   await shows('No claim is held.');
 });
+
+it('reads old entries from their bundle', async () => {
+  await tab.restartDaysLater(10);
+  await until('the bundle', async () => (await tab.api.list('/v1/memory/bundles?kind=failure')).length);
+  await open('team/memory');
+  await follow('Archive');
+  await follow('1 failure');
+  await shows(MARKUP, 'tr:has-text("clumsy") summary');
+});

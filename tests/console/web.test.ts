@@ -30,10 +30,10 @@ it("is in the menu, sums up the week, and leads from the worst domain to its tas
   await tab.page.locator('summary').press('Enter');
   await shows(task!.traceId);
   await shows(new Date(task!.requestEndedAt).toISOString());
-  await shows('404', 'dd');
+  await shows('answered 404', 'dd');
 });
 
-it('filters the task log, explains a bad filter, and reads the archive by day', async () => {
+it('filters the task log, and explains a bad filter', async () => {
   await open('web/tasks');
   await shows(sites.news.url);
   await tab.page.getByLabel('Status').selectOption('manual_feedback');
@@ -43,18 +43,14 @@ it('filters the task log, explains a bad filter, and reads the archive by day', 
   await tab.page.getByLabel('Source').fill(MARKUP);
   await tab.page.keyboard.press('Enter');
   await shows('source', '[role=alert]');
-  await follow('Archive');
-  await shows('Choose a day');
-  await tab.page.getByLabel('Day').fill('2020-01-01');
-  await button('Filter').click();
-  await shows('No task matches.');
 });
 
 it('says why a source fails, pauses and resumes it, and visits it on request', async () => {
   const row = 'tr:has(a:text-is("down"))';
   await open('overview');
-  await follow('1 failing web source');
+  await follow('2 failing web sources');
   await shows(/^1 failure in a row: .*404/, row);
+  await shows(/^http.* is in the review queue/, 'tr:has(a:text-is("shop"))');
   await confirm('Pause', row);
   await shows('paused by', row);
   await button('Resume', row).click();
@@ -69,10 +65,10 @@ it("explains each candidate's score, and fetches only the one that is promoted",
   await shows(`the study ${MARKUP}`, study);
   expect(await tab.page.locator(`${login} :is(.figure, .term)`).allTextContents()).toEqual([
     '-0.30',
-    '+0.30 1 independent referrer',
-    '0.00 domain reputation 0',
-    '−0.20 tracking parameters',
-    '−0.40 a utility page',
+    '1 independent referrer +0.30',
+    'no domain reputation 0.00',
+    'tracking parameters −0.20',
+    'a utility page −0.40',
   ]);
   await button('Reject', login).click();
   await button('Promote', study).click();
@@ -100,4 +96,17 @@ it("shows a review's snapshot as text, and dismisses it or reads the page again"
   await listed('documents?source=shop', 1);
   await open('web/review?id=gone');
   await shows('gone', '[role=alert]');
+});
+
+it('reads a day of the task log once it has been archived', async () => {
+  const [task] = await tab.api.list<{ requestStartedAt: number }>('/v1/web/tasks?status=failed');
+  const day = new Date(task!.requestStartedAt).toISOString().slice(0, 10);
+  await tab.restartDaysLater(40);
+  await until('the archive', async () => (await tab.api.list(`/v1/web/tasks/archive?day=${day}`)).length);
+  await open('web/tasks');
+  await follow('Archive');
+  await shows('Choose a day');
+  await tab.page.getByLabel('Day').fill(day);
+  await button('Filter').click();
+  await shows(/^404$/, `tr:has-text("${sites.down.url}")`);
 });

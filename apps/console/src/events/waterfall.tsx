@@ -11,11 +11,12 @@ interface Row {
   depth: number;
 }
 
-const INSIDE_A_RUN = ['tool', 'step', 'emit'];
+/** These happen within a run, or within the wait for bids. */
+const NESTED = ['tool', 'step', 'emit', 'bid'];
 
 function rowsOf({ eventId, timeline }: EventRecord, children: EventRecord[], base = 0): Row[] {
   return timeline.flatMap((span, index) => {
-    const depth = base + Number(INSIDE_A_RUN.includes(span.kind));
+    const depth = base + Number(NESTED.includes(span.kind));
     const isFirstMention = span.eventId && timeline.find((other) => other.eventId === span.eventId) === span;
     const child = isFirstMention && children.find((one) => one.eventId === span.eventId);
     return [{ key: `${eventId} ${index}`, span, depth }, ...(child ? rowsOf(child, [], depth + 1) : [])];

@@ -31,12 +31,15 @@ export function Routes(): JSX.Element {
   const stored = useLoad('routes', readRoutes);
   return (
     <>
-      <Heading title="Routes" note="Edit, try the change on recent events, then apply it to every replica." />
+      <Heading
+        title="Routes"
+        note="Pause one, or edit them, try the change on recent events, then apply it to every replica."
+      />
+      <RouteStates />
       <Loaded from={stored}>
         {(inForce) => (
           <>
             <Editor inForce={inForce} />
-            <RouteStates />
             <History inForce={inForce} />
           </>
         )}

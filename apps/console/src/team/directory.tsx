@@ -76,7 +76,7 @@ function Member({ card }: { card: AgentCard }): JSX.Element {
         {Object.entries(record).map(
           ([capability, { standing, recentTasks, successRate, latencyMs, costUsd, rating }]) => (
             <tr key={capability}>
-              <td class="clip wide">
+              <td class="wrap">
                 <a href={linkTo('team/negotiations', { capability })}>{capability}</a>{' '}
                 {standing !== 'established' && <Badge status={standing} />}
               </td>

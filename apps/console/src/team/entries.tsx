@@ -10,7 +10,7 @@ export function Entries({ of }: { of: MemoryEntry[] }): JSX.Element {
     <Table columns={['Kind', 'Agent', 'What', 'Said by', 'When', 'Causes']}>
       {of.map(({ entryId, at, kind, agent, action, target, reason, related, detail, eventId, origin }) => (
         <tr key={entryId} class="top">
-          <td>
+          <td class="kind">
             <Badge status={kind} />
           </td>
           <td class="clip fixed">{orDash(agent || undefined)}</td>

@@ -15,6 +15,11 @@ const WHY: Record<Award['why'], string> = {
 export function Offers({ of, isOpen }: { of: Negotiation[]; isOpen: boolean }): JSX.Element {
   return (
     <div class="card offers">
+      <p aria-hidden="true">
+        {['Outcome', 'Task', 'Winner', 'Bids', 'Decided'].map((column) => (
+          <span>{column}</span>
+        ))}
+      </p>
       {of.map((negotiation) => {
         const { eventId, run, offer, eventType, capabilities, award, outcome, bids, decidedAt } = negotiation;
         return (

@@ -4,8 +4,11 @@ export const amount = (value: number): string => COMPACT.format(value);
 
 export const clock = (ms: number): string => new Date(ms).toLocaleTimeString('en-GB');
 
-export const moment = (ms: number): string =>
-  `${new Date(ms).toLocaleDateString('en-GB', { day: 'numeric', month: 'short' })} ${clock(ms)}`;
+export function moment(ms: number): string {
+  const date = new Date(ms);
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : 'numeric';
+  return `${date.toLocaleDateString('en-GB', { day: 'numeric', month: 'short', year })} ${clock(ms)}`;
+}
 
 export const percent = (share: number): string => `${Number((100 * share).toFixed(1))}%`;
 

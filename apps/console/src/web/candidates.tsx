@@ -12,7 +12,7 @@ import type { Candidate } from './types.js';
 const STATUSES = ['pending', 'promoted', 'rejected'];
 const TERMS: Record<string, (value: number) => string> = {
   independentReferrers: (value) => counted(value, 'independent referrer'),
-  domainReputation: (value) => `domain reputation ${value}`,
+  domainReputation: (value) => (value === 0 ? 'no domain reputation' : `a domain reputation of ${value}`),
   nofollow: () => 'marked nofollow',
   noLinkText: () => 'no link text',
   tracking: () => 'tracking parameters',
@@ -91,11 +91,7 @@ function ScoreTerm({ name, value, weight }: Candidate['terms'][number]): JSX.Ele
   const [tone, sign] = part > 0 ? ['good', '+'] : part < 0 ? ['bad', '−'] : ['plain', ''];
   return (
     <span class={`term ${tone}`} title={`${value} × ${weight}`}>
-      <b>
-        {sign}
-        {Math.abs(part).toFixed(2)}
-      </b>{' '}
-      {TERMS[name]?.(value) ?? name}
+      {TERMS[name]?.(value) ?? name} <b>{sign + Math.abs(part).toFixed(2)}</b>
     </span>
   );
 }

@@ -45,11 +45,12 @@ function SourceRow(source: Source): JSX.Element {
           <OutsideLink url={url} />
         </p>
       </td>
-      <td class="clip roomy">
+      <td class="roomy">
         <Badge status={health} /> {pausedBy && <Badge status={`paused by ${pausedBy}`} tone="warn" />}
         {health === 'failing' && (
-          <p class="aside" title={error ?? ''}>
-            {counted(failures, 'failure')} in a row: {error}
+          <p class="aside">
+            {failures > 0 && `${counted(failures, 'failure')} in a row: `}
+            {error}
           </p>
         )}
       </td>
