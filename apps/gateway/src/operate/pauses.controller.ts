@@ -16,6 +16,7 @@ const change = (kind: GateKind, verb: 'pause' | 'resume'): Operation => ({
   summary:
     verb === 'pause' ? `Hold the ${kind}'s work, at no cost in attempts` : `Let the ${kind}'s held work go, gradually`,
   scopes: ['operate'],
+  narrowedBy: `${kind}s`,
   responses: [[200, 'Its state.', object({ id: TEXT, paused: { type: 'boolean' } }, ['id', 'paused'])]],
 });
 
