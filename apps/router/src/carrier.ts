@@ -126,7 +126,8 @@ class CarrierBatch {
 
   private carryOut(effect: Effect, snapshot: Snapshot, encoded?: string): void {
     const { platform, ledger } = this.carrier;
-    for (const outgoing of messagesFor(effect, snapshot, ledger.keys, encoded)) this.sent.add(platform.send(outgoing));
+    const masked = platform.mask.effect(effect, snapshot.payload);
+    for (const outgoing of messagesFor(masked, snapshot, ledger.keys, encoded)) this.sent.add(platform.send(outgoing));
   }
 
   private park(addressed: Addressed, key?: string): void {
