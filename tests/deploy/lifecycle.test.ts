@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -42,7 +42,7 @@ describe.each(MODES)("the manual's steps (%s)", (mode) => {
     await api.send({ eventType: 'PAID', correlationId: 'waiting' });
     return (await api.ended(before.waiting)).status;
   };
-  const runBlock = (start: string) => {
+  const runBlock = (start: string, cwd = backups) => {
     const script = documentedLines(start).join('\n');
     const env = {
       PATH: process.env.PATH,
@@ -51,7 +51,8 @@ describe.each(MODES)("the manual's steps (%s)", (mode) => {
       ADMIN_DATABASE_URL: install.env.REACH_DATABASE_URL,
       ADMIN_REDIS_URL: install.env.REACH_REDIS_URL,
     };
-    return promisify(execFile)('bash', ['-euo', 'pipefail', '-c', script], { cwd: backups, env });
+    // As when pasted into a shell, a line that fails does not stop the next.
+    return promisify(execFile)('bash', ['-uo', 'pipefail', '-c', script], { cwd, env });
   };
 
   beforeAll(async () => {
@@ -108,7 +109,11 @@ describe.each(MODES)("the manual's steps (%s)", (mode) => {
   }, 120_000);
 
   it('goes back by restoring, and repeats only the writes made since the backup', async () => {
-    await runBlock(onServers ? 'psql' : 'rm -r');
+    const restore = onServers ? 'pg_restore' : 'tar -tzf';
+    await expect(runBlock(restore, install.dir)).rejects.toThrow('No such file');
+    if (onServers) expect((await reach(['migrate'], { env: install.env })).stderr).toContain('newer release');
+    else expect(readdirSync(install.data)).not.toEqual([]);
+    await runBlock(restore);
     shop.hits.length = 0;
     await install.add();
     api = install.api;

@@ -24,6 +24,7 @@ const projectFor = (url: string) => ({
   'routes.json': {
     routes: [
       ...['busy', 'away'].map((agent) => ({ routeId: agent, matchWhen: { eventType: agent }, targets: [{ agent }] })),
+      { routeId: 'offered', matchWhen: { eventType: 'offered' }, targets: [{ capability: 'look' }] },
       { routeId: 'rest', matchWhen: {}, targets: [{ agent: 'looker' }] },
     ],
   },
@@ -31,6 +32,8 @@ const projectFor = (url: string) => ({
   'executors/agents.mjs': `export default [
     {
       name: 'looker',
+      profile: { capabilities: ['look'] },
+      bid: () => true,
       handle: async () => ({ success: true, output: Object.keys(process.env).filter((name) => name.startsWith('REACH_')).sort() }),
     },
     {
@@ -133,6 +136,10 @@ describe("with the manual's Kafka ACLs", () => {
     const remote = executorOf(api, 'away');
     await remote.post(await remote.next(), 'report', { success: true });
     expect((await api.ended(away!)).status).toBe('succeeded');
+    expect((await api.run({ eventType: 'offered' })).runs[0]).toMatchObject({
+      capabilities: ['look'],
+      agent: 'looker',
+    });
     expect((await eventsOf(api, 'theirs', 1))[0]!.status).toBe('succeeded');
     for (const [{ url }] of [install.live('gateway'), install.live('router')])
       await until('the backlog', async () =>
