@@ -117,29 +117,43 @@ it("masks a value that a model's tokens split, while the executor gets the real 
   expect((await install.api.ended(eventId)).runs[0]!.output).toBe(true);
 });
 
-it("masks an MCP client's results, errors and confirmed calls", async () => {
+it('gives an MCP client its real results, and masks their records and confirmations', async () => {
   const { api } = install;
   const client = await connect(api.url, api.key);
   const call = (name: string, args: object) => client.callTool({ name, arguments: args });
-  const answer = () => ({ body: { ssn: '987-65-4321', note: 'Of 987-65-4321 and 123-45-6789' } });
-  for (const path of ['/look', '/pay']) downstream.on(path, answer);
+  const data = { ssn: '987-65-4321', note: 'Married to 123-45-6789' };
+  for (const path of ['/look', '/pay']) downstream.on(path, () => ({ body: data }));
   const found = await call('look', { ssn: '123-45-6789' });
-  expect(found.structuredContent).toEqual({ ssn: '[masked]', note: 'Of [masked] and [masked]' });
-  expect(downstream.at('/look').at(-1)!.body).toEqual({ ssn: '123-45-6789' });
+  expect(found.structuredContent).toEqual(data);
 
   const { confirmationId } = (await call('pay', { ssn: '123-45-6789' })).structuredContent;
   await api.post(`/v1/confirmations/${confirmationId}/approve`, {});
-  const confirmed = await until('the call', async () => {
-    const result = await call('reach_confirmation', { confirmationId });
-    return result.structuredContent.result && result;
+  const made = await until(
+    'the call',
+    async () => (await call('reach_confirmation', { confirmationId })).structuredContent.result,
+  );
+  expect(made).toMatchObject({ success: true, data });
+  expect((await api.get(`/v1/confirmations/${confirmationId}`)).body).toMatchObject({
+    args: { ssn: '[masked]' },
+    result: { data: { ssn: '[masked]' } },
   });
-  expect(confirmed.structuredContent.result).toMatchObject({ success: true, data: found.structuredContent });
+
   downstream.on('/look', () => ({ status: 400, body: 'No such person as 123-45-6789' }));
   const failed = await call('look', { ssn: '123-45-6789' });
-  for (const result of [found, confirmed, failed]) {
-    expect(result.content[0].text).toContain('[masked]');
-    expect(JSON.stringify(result)).not.toMatch(/987-65-4321|123-45-6789/);
-  }
+  expect(failed.content[0].text).toContain('as 123-45-6789');
+  const records = await Promise.all([found, failed].map(({ _meta }) => api.ended(_meta['agent-reach/event-id'])));
+  expect(records[0]!.runs[0]!.output).toEqual({ ssn: '[masked]', note: 'Married to [masked]' });
+  expect(JSON.stringify(records)).not.toMatch(/987-65-4321|123-45-6789/);
+});
+
+it('masks the error that a call for attention quotes', async () => {
+  const { api } = install;
+  const { eventId } = await api.run({ eventType: 'vital', payload: { ssn: '123-45-6789' } });
+  const raised = await until(
+    'the event',
+    async () => (await api.list('/v1/events?eventType=EVENT_NEEDS_ATTENTION'))[0],
+  );
+  expect(raised.payload).toMatchObject({ eventId, error: { message: 'Error: Cannot take [masked]' } });
 });
 
 it('explains routes by the real values, and quotes the masked ones', async () => {

@@ -9,7 +9,12 @@ const route = (agent: string) => ({
 
 export const projectFor = (url: string, settings = {}) => ({
   'reach.config.json': { partitions: 2, agents: { away: { remote: true } }, ...settings },
-  'routes.json': { routes: ['caller', 'failing', 'parent', 'teller', 'asker', 'sleeper', 'away'].map(route) },
+  'routes.json': {
+    routes: [
+      ...['caller', 'failing', 'parent', 'teller', 'asker', 'sleeper', 'away'].map(route),
+      { ...route('vital'), targets: [{ agent: 'failing' }], level: 'L0' },
+    ],
+  },
   'tools.json': {
     tools: [
       { toolId: 'look', type: 'http', method: 'POST', endpoint: `${url}/look`, effect: 'read' },
