@@ -10,7 +10,6 @@ const world = scripted('embedded', () => ({
     PLATFORM: { matchWhen: { eventType: 'CONFIRMATION_REQUESTED' }, targets: [{ agent: 'listener' }] },
     SPANNING: { deduplicate: { scope: 'route' } },
   },
-  settings: { sessionGroups: { store: { sources: ['web', 'app'] } } },
   files: {
     'executors/listener.mjs': `export default { name: 'listener',
       handle: async (_event, ctx) => ({ success: true, output: await ctx.session.get('name') }) };`,
@@ -37,15 +36,31 @@ describe('a session', () => {
   const set = (ctx) => ctx.session.set('name', 'Ann');
   const get = async (ctx) => (await ctx.session.get('name')) ?? 'nobody';
 
-  it.each(['orderKey', 'correlationId'])('is not reached from another source with the same %s', async (field) => {
+  const outputVia = (api: Api) => async (script, event) => {
+    const eventId = await api.send({
+      eventType: 'RUN',
+      ...event,
+      payload: { ...event.payload, script: String(script) },
+    });
+    return (await world.api.ended(eventId)).runs[0].output;
+  };
+
+  it.each(['orderKey', 'correlationId'])('spans sources by %s, but is closed to a key with sources', async (field) => {
     await output(set, { source: 'bank', [field]: field });
-    expect(await fromBoth(output, get, { [field]: field })).toEqual(['Ann', 'nobody']);
+    const event = { source: 'shop', [field]: field };
+    expect(await outputVia(shop)(get, event)).toBe('nobody');
+    await outputVia(shop)((ctx) => ctx.session.set('name', 'Bea'), event);
+    expect([await output(get, event), await outputVia(shop)(get, event)]).toEqual(['Ann', 'Bea']);
   });
 
-  it('is shared within a group, but not with a source that has its name', async () => {
-    await output(set, { source: 'web', orderKey: 'grouped' });
-    const from = (source) => output(get, { source, orderKey: 'grouped' });
-    expect([await from('app'), await from('store')]).toEqual(['Ann', 'nobody']);
+  it('is shared by keys with the same sources, across those sources', async () => {
+    const via = async (...sources) => outputVia(await withKey(world.api, sources.join('-'), ['publish'], { sources }));
+    await (
+      await via('web', 'app')
+    )(set, { source: 'web', orderKey: 'both' });
+    const event = { source: 'app', orderKey: 'both' };
+    const [same, narrower] = [await via('app', 'web'), await via('app')];
+    expect([await same(get, event), await narrower(get, event)]).toEqual(['Ann', 'nobody']);
   });
 
   it("goes with emitted, spawned and the platform's events, whatever source they claim", async () => {
@@ -56,7 +71,7 @@ describe('a session', () => {
       await ctx.callTool('cancel', {}, { detach: true });
       return (await ctx.spawn('other', { script: get })).output;
     };
-    await output(parent, { source: 'shop', correlationId: 'family', payload: { get: String(get) } });
+    await outputVia(shop)(parent, { source: 'shop', correlationId: 'family', payload: { get: String(get) } });
     const family = await until('all four', async () => {
       const records = await shop.list('/v1/events?correlationId=family&status=succeeded');
       return records.length === 4 && records;
@@ -77,6 +92,28 @@ describe('a key with sources', () => {
     ];
     expect([await tryAll(theirs), await tryAll(ours)]).toEqual([Array(3).fill(404), Array(3).fill(200)]);
     expect((await world.api.record(theirs)).status).toBe('waiting');
+  });
+
+  it('is refused whatever concerns the whole install', async () => {
+    const paths = 'memory/entries memory/bundles claims verdicts negotiations directory stats web/documents';
+    for (const path of paths.split(' ')) {
+      expect((await shop.get(`/v1/${path}`)).body).toMatchObject({
+        status: 403,
+        detail: expect.stringContaining('has no sources'),
+      });
+      expect((await world.api.get(`/v1/${path}`)).status).toBe(200);
+    }
+    expect((await shop.post('/v1/web/sources/any/pause')).status).toBe(403);
+  });
+
+  it('pauses only what another of its limits names', async () => {
+    const owner = await withKey(world.api, 'owner', ['operate'], { sources: ['shop'], agents: ['listener'] });
+    const tries = [
+      shop.post('/v1/agents/listener/pause'),
+      owner.post('/v1/tools/cancel/pause'),
+      owner.post('/v1/agents/listener/resume'),
+    ];
+    expect((await Promise.all(tries)).map(({ status }) => status)).toEqual([403, 403, 200]);
   });
 
   it('lists, replays and discards only its own dead letters', async () => {

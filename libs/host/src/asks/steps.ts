@@ -73,7 +73,7 @@ export class Steps {
 
   async session(ask: AskOf<'session-get' | 'session-set'>): Promise<Answer> {
     const { memory, execution } = this.asks;
-    const session = sessionNameOf(execution.task.flow, execution.host.platform.settings.sessionGroups);
+    const session = sessionNameOf(execution.task.flow);
     if (session === undefined)
       return { error: permanent('NO_SESSION', 'ctx.session needs an event with an orderKey or a correlationId.') };
     const { key } = this.next(ask.scope, ask.op, ask.name);
