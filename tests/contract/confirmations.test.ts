@@ -16,6 +16,8 @@ const world = scripted('embedded', () => ({
       },
     }),
     read('owned', { agents: ['listener'] }),
+    http('sell', { quota: { stock: 1 } }),
+    http('unsell', { confirm: true, givesBack: { toolId: 'sell', once: '${result.id}' } }),
     http('note'),
     http('ship', { confirm: true, keyTemplate: '${payload.n}' }),
     http('ailing', { confirm: true, healthCheckPath: '/health', healthCheckIntervalMs: 200 }),
@@ -70,6 +72,25 @@ it('gives the agent the real answer about a likely one, and nothing to report be
 it('asks nobody about a write that could not start', async () => {
   const record = await run((ctx) => ctx.callTool('cancel', { orderId: 'A-late' }), { eventType: 'SHORT' });
   expect(record.error).toMatchObject({ code: 'BUDGET_EXCEEDED', toolId: 'cancel' });
+});
+
+it('gives a quota back only once the undoing is known to have happened', async () => {
+  const sell = async () => (await run((ctx) => ctx.callTool('sell', {}))).error?.code ?? 'sold';
+  async function unsell(verb) {
+    const { id, eventId } = await asked(await send((ctx) => ctx.callTool('unsell', {})));
+    await decide(id, verb);
+    return world.api.ended(eventId);
+  }
+  on('unsell', inTurn({ body: {} }, { status: 500 }));
+  expect(await sell()).toBe('sold');
+  const [rejected, unnamed, unknown] = [await unsell('reject'), await unsell('approve'), await unsell('approve')];
+  expect([rejected.status, unnamed.status, unknown.status]).toEqual(['dead', 'succeeded', 'manual']);
+  expect(await sell()).toBe('QUOTA_EXHAUSTED');
+
+  const { eventId } = unknown;
+  await world.api.post('/v1/dead-letters/resolve', { eventIds: [eventId], outcome: 'happened', result: { id: 7 } });
+  await world.api.recordWhen(eventId, ({ status }) => status === 'succeeded');
+  expect([await sell(), await sell()]).toEqual(['sold', 'QUOTA_EXHAUSTED']);
 });
 
 describe('proposeOnlyIf', () => {

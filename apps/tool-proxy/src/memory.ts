@@ -16,6 +16,7 @@ import {
 } from '#ledger';
 import { Platform } from '#platform';
 import { Batcher, untilAvailable } from '#support';
+import { owesGiveBack } from './give-back.js';
 import { Tools } from './tools.js';
 
 const DONE: Answered = { reply: { kind: 'done' } };
@@ -51,6 +52,7 @@ export class Memory {
     const rows = await this.patiently(() => this.recalls.add({ id, runKey, generation, afterKey }));
     const entries = rows
       .filter(({ kind, value }) => kind !== 'unknown' || !this.settlesItself(value))
+      .filter((row) => !owesGiveBack(this.tools.configs, row, rows))
       .map(({ key, kind, value }): Recalled => ({ key, kind, value }));
     const last = rows.at(-1);
     return { reply: { kind: 'recalled', entries, afterKey: last?.more ? last.key : undefined } };

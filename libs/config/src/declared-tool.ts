@@ -4,6 +4,8 @@ export interface DeclaredTool {
   /** The id of its entry, which is what is paused, probed and limited. */
   entryId: string;
   idempotency?: ToolConfig['idempotency'];
+  quota?: ToolConfig['quota'];
+  givesBack?: ToolConfig['givesBack'];
   agents?: string[];
   timeoutMs: number;
   /** False also where only the tool's server can tell. */
@@ -14,10 +16,12 @@ export interface DeclaredTool {
 export function declaredTool(tools: readonly ToolConfig[], toolId: string): DeclaredTool | undefined {
   const plain = tools.find((tool) => tool.type !== 'mcp' && tool.toolId === toolId);
   if (plain) {
-    const { agents, idempotency } = plain;
+    const { agents, idempotency, quota, givesBack } = plain;
     return {
       entryId: toolId,
       idempotency,
+      quota,
+      givesBack,
       agents,
       timeoutMs: toolTimeoutMs(plain),
       writes: toolEffect(plain) === 'write',
@@ -35,6 +39,8 @@ export function declaredTool(tools: readonly ToolConfig[], toolId: string): Decl
   return {
     entryId: server.toolId,
     idempotency: own?.idempotency ?? server.idempotency,
+    quota: own?.quota ?? server.quota,
+    givesBack: own?.givesBack ?? server.givesBack,
     agents: own?.agents ?? server.agents,
     timeoutMs: own?.timeoutMs ?? toolTimeoutMs(server),
     writes: effect === 'write' || (effect === undefined && !server.trustReadOnlyHint && name !== '*'),

@@ -1,6 +1,7 @@
 import { IsArray, IsOptional, IsString } from 'class-validator';
 import { isJsonObject, valueAt } from '#json';
 import { matchProblems } from '#match';
+import { giveBackFindings } from './give-back.js';
 import { under, type Finding } from './problem.js';
 import { shapeFindings } from './shape/validate.js';
 import { wrongValue } from './shape/words.js';
@@ -27,7 +28,8 @@ export function toolsFindings(value: unknown): Finding[] {
   ];
 }
 
-const confirmFindings = ({ confirm, proposeOnlyIf }: ToolPolicy): Finding[] => [
+const policyFindings = ({ confirm, proposeOnlyIf, givesBack }: ToolPolicy, all: readonly ToolConfig[]): Finding[] => [
+  ...under(['givesBack'], givesBack ? giveBackFindings(givesBack, all) : []),
   ...under(['confirm'], isJsonObject(confirm) ? matchProblems(confirm) : []),
   ...under(['proposeOnlyIf', 'result'], proposeOnlyIf ? matchProblems(proposeOnlyIf.result) : []),
 ];
@@ -37,7 +39,7 @@ export function toolMeaningFindings(tool: ToolConfig, all: readonly ToolConfig[]
   const overrides = tool.type === 'mcp' ? (tool.tools ?? []) : [];
   return [
     ...toolProblems(tool, all),
-    ...confirmFindings(tool),
-    ...overrides.flatMap((policy, at) => under(['tools', at], confirmFindings(policy))),
+    ...policyFindings(tool, all),
+    ...overrides.flatMap((policy, at) => under(['tools', at], policyFindings(policy, all))),
   ];
 }

@@ -55,6 +55,8 @@ export interface RecalledRow extends Omit<Memo, 'kind'> {
   n: number;
   kind: Memo['kind'] | 'write' | 'unknown';
   /** Rows of this run follow which did not fit. */
+  /** Set for a write. */
+  toolId: string | null;
   more: boolean;
 }
 
@@ -72,14 +74,14 @@ export function recall(sql: Sql, runs: readonly (RunRef & { afterKey: string })[
     WHERE ${own} AND kind = 'link' AND (state = 'done' OR effects.event_id = given.event_id)
   ) writes`;
   return sql.query<RecalledRow>(
-    `SELECT n, key, kind, value, upto < total AS more FROM ${RUNS.from}, LATERAL (
+    `SELECT n, key, kind, value, tool_id AS "toolId", upto < total AS more FROM ${RUNS.from}, LATERAL (
        SELECT *, sum(octet_length(value)) OVER (ORDER BY key) AS upto, sum(octet_length(value)) OVER () AS total FROM (
-         SELECT key, kind, value FROM memos WHERE ${own} AND kind <> 'link'
+         SELECT key, kind, value, NULL AS tool_id FROM memos WHERE ${own} AND kind <> 'link'
            AND (generation = given.generation OR kind = 'step'
                 OR (kind = 'read' AND EXISTS (SELECT FROM ${writes} WHERE state <> 'failed')))
          UNION ALL
-         SELECT key, CASE state WHEN 'done' THEN 'write' ELSE 'unknown' END, coalesce(result, tool_id) FROM ${writes}
-         WHERE state IN ('done', 'unknown', 'sending')
+         SELECT key, CASE state WHEN 'done' THEN 'write' ELSE 'unknown' END, coalesce(result, tool_id), tool_id
+         FROM ${writes} WHERE state IN ('done', 'unknown', 'sending')
        ) found WHERE key > coalesce(given.after_key, '')
      ) page WHERE upto - octet_length(value) < ${MAX_PAGE_BYTES} ORDER BY n, key`,
     RUNS.parameters(runs),

@@ -4,10 +4,8 @@ const http = { toolId: 't', type: 'http', endpoint: 'https://api.example.com/x' 
 const sql = { toolId: 't', type: 'sql', dsnEnv: 'DSN', statement: 'select ?' };
 const model = { toolId: 't', type: 'model', provider: 'openai', endpoint: '${env.URL}', model: 'm' };
 const mcp = { toolId: 't', type: 'mcp', command: ['server'] };
-const sold = { toolId: 'sell', once: '${result.id}', key: '${result.user}' };
 const others = [
   { ...http, toolId: 'write' },
-  { ...http, toolId: 'sell', quota: { key: '${payload.user}', perKey: 1 } },
   { ...model, toolId: 'back', fallbacks: ['t'] },
 ];
 
@@ -33,11 +31,6 @@ it.each([
   [{ ...http, quota: { stock: 1, stockTemplate: '${event.payload.stock}' } }, 'quota', /not both/],
   [{ ...http, proposeOnlyIf: { toolId: 'back', result: {} } }, 'proposeOnlyIf', /needs confirm/],
   [{ ...http, confirm: true, proposeOnlyIf: { toolId: 'write', result: {} } }, 'proposeOnlyIf.toolId', /be a read/],
-  [{ ...http, givesBack: { ...sold, toolId: 'write' } }, 'givesBack.toolId', /with a quota/],
-  [{ ...http, givesBack: { ...sold, key: undefined } }, 'givesBack', /has a key/],
-  [{ ...http, givesBack: { ...sold, name: 'a' } }, 'givesBack.name', /has no name/],
-  [{ ...http, givesBack: { ...sold, once: '${env.KEY}' } }, 'givesBack.once', /cannot be used here/],
-  [{ ...http, method: 'GET', givesBack: sold }, 'givesBack', /applies to writes/],
   [{ ...http, confirm: 'always' }, 'confirm', /must be true/],
   [{ ...http, auth: { type: 'bearer' } }, 'auth', /needs tokenEnv/],
   [{ ...sql, statement: 'select ${payload.x}' }, 'statement', /not a template/],

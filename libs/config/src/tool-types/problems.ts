@@ -1,7 +1,6 @@
 import { messageOf } from '#support';
 import { VARIABLE_NAME, type ToolPolicy } from './common.js';
 import { toolEffect } from './defaults.js';
-import { giveBackProblems } from './give-back-problems.js';
 import { compileInputSchema } from './input-schema.js';
 import type { ToolConfig } from './shapes.js';
 import { policySites, requestSites, type TemplateSite } from './template-sites.js';
@@ -68,7 +67,6 @@ function* policyProblems(policy: ToolPolicy, reads: boolean, all: readonly ToolC
   if (quota && (quota.key === undefined) !== (quota.perKey === undefined)) {
     yield problem(['quota'], 'key and perKey go together.');
   }
-  if (policy.givesBack) yield* giveBackProblems(policy.givesBack, all);
   for (const key of ['keyTemplate', 'quota', 'givesBack'] as const) {
     if (reads && policy[key]) yield problem([key], `${key} applies to writes, and this tool is a read.`);
   }
