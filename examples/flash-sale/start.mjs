@@ -19,16 +19,12 @@ const SHOP_KEY = {
   tools: ['orders.cancel', 'orders.refund'],
 };
 
-async function chooseModel({ MODEL_URL, MODEL_NAME, MODEL_KEY }) {
+async function chooseModel({ MODEL_URL, MODEL_NAME }) {
   if (MODEL_URL && !MODEL_NAME) throw new Error('With MODEL_URL, set MODEL_NAME too.');
-  const model = MODEL_URL
-    ? { MODEL_URL, MODEL_NAME }
-    : { MODEL_URL: await startScriptedModel(), MODEL_NAME: 'scripted' };
+  if (MODEL_URL) return { modelLabel: `Replies come from the model ${MODEL_NAME}.` };
   return {
-    modelEnv: { ...model, MODEL_KEY: (MODEL_URL && MODEL_KEY) || 'no-key-was-given' },
-    modelLabel: MODEL_URL
-      ? `Replies come from the model ${MODEL_NAME}.`
-      : 'Replies come from a script, not from a model.',
+    modelEnv: { MODEL_URL: await startScriptedModel(), MODEL_NAME: 'scripted' },
+    modelLabel: 'Replies come from a script, not from a model.',
   };
 }
 

@@ -64,9 +64,16 @@ tools:
     confirm: true
     proposeOnlyIf: { toolId: orders.get, result: { rows: { '0': { status: reserved } } } }
     idempotency: repeatable
+    # The coupon goes back on sale, and its customer may buy one again.
+    givesBack: &coupon
+      toolId: orders.place
+      once: ${result.rows.0.id}
+      name: ${result.rows.0.coupon_id}
+      key: ${result.rows.0.customer_id}
     statement: >-
       UPDATE orders SET status = 'cancelled'
       WHERE id = ? AND customer_id = ? AND status IN ('reserved', 'cancelled')
+      RETURNING id, coupon_id, customer_id
 
   - <<: *order
     toolId: orders.refund
@@ -74,9 +81,11 @@ tools:
     confirm: true
     proposeOnlyIf: { toolId: orders.get, result: { rows: { '0': { status: paid } } } }
     idempotency: repeatable
+    givesBack: *coupon
     statement: >-
       UPDATE orders SET status = 'refunded'
       WHERE id = ? AND customer_id = ? AND status IN ('paid', 'refunded')
+      RETURNING id, coupon_id, customer_id
 
   - toolId: model
     type: model
@@ -84,6 +93,7 @@ tools:
     endpoint: ${env.MODEL_URL}
     model: ${env.MODEL_NAME}
     apiKeyEnv: MODEL_KEY
+    apiKeyOptional: true
     agents: [support]
     timeoutMs: 60000
     maxOutputTokens: 1000

@@ -10,7 +10,10 @@ export const START_LIMIT_MS = 600_000;
 export class Customer {
   readonly api: Api;
 
-  constructor(readonly link: string) {
+  constructor(
+    readonly link: string,
+    private readonly admin: Api,
+  ) {
     const { origin, hash } = new URL(link);
     this.api = new Api(origin, hash.slice(1));
   }
@@ -24,8 +27,23 @@ export class Customer {
     expect((await this.act('say', { text })).status).toBe(200);
     return until(`a reply to ${text}`, async () => {
       const turn = (await this.state()).turns[length];
-      return turn && !['running', 'waiting'].includes(turn.status) && turn;
+      return turn && !['accepted', 'running', 'waiting'].includes(turn.status) && turn;
     });
+  }
+
+  /** What checkout answered. */
+  async buy(couponId: number) {
+    const requestId = randomUUID();
+    expect((await this.act('buy', { couponId, requestId })).status).toBe(200);
+    const query = `/v1/events?status=succeeded&bizKey=${this.api.key.split('.')[0]}:${requestId}`;
+    return until('the purchase', async () => (await this.admin.list(query))[0]?.runs[0].output);
+  }
+
+  /** Resolves once the card's call has been made. */
+  async confirm(cardId: string) {
+    expect((await this.act('decide', { cardId, decision: 'approve' })).status).toBe(200);
+    const cards = async () => (await this.state()).turns.flatMap((turn) => turn.cards);
+    await until('the card', async () => (await cards()).find(({ id }) => id === cardId).status === 'done');
   }
 }
 
@@ -41,11 +59,12 @@ export function example(args: string[], envOf = async () => ({})) {
     statuses: async () => (await shop.rows('SELECT status FROM orders WHERE id <= 4 ORDER BY id')).map((o) => o.status),
   };
   beforeAll(async () => {
-    const env = { MODEL_URL: '', ...(await envOf()) };
+    const env = { MODEL_URL: '', MODEL_KEY: '', ...(await envOf()) };
     shop.program = new Program(['examples/flash-sale/start.mjs', ...args], { cwd: ROOT, env });
     const printed = /A: +(\S+)\n.*B: +(\S+)\nConsole: +(\S+)\/ with the key (\S+)\nTables: +psql (\S+)\n/;
     const [, a, b, url, key, connectionString] = await shop.program.printed(printed, START_LIMIT_MS);
-    Object.assign(shop, { a: new Customer(a), b: new Customer(b), admin: new Api(url, key) });
+    const admin = new Api(url, key);
+    Object.assign(shop, { a: new Customer(a, admin), b: new Customer(b, admin), admin });
     db = new pg.Pool({ connectionString });
   }, START_LIMIT_MS);
   afterAll(async () => {

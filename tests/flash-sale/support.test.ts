@@ -73,6 +73,26 @@ it('lets nobody but its customer decide a card, and only once, whatever the mode
   expect(await shop.statuses()).toEqual(['reserved', 'refunded', 'reserved', 'paid']);
 });
 
+it("puts a cancelled order's coupon back on sale, once however many cards are confirmed", async () => {
+  await shop.rows('UPDATE coupons SET stock = 1 WHERE id = 2');
+  const orderId = (await shop.a.buy(2)).orderId;
+  expect(await shop.b.buy(2)).toEqual({ outcome: 'sold-out' });
+  const propose = async () => (await calling(shop.a, 'orders_cancel', { orderId })).cards[0].id;
+  const [first, second] = [await propose(), await propose()];
+
+  await shop.a.confirm(first);
+  expect((await shop.a.state()).offers[1].remaining).toBe(1);
+  expect(await shop.a.buy(2)).toMatchObject({ outcome: 'sold' });
+  await shop.a.confirm(second);
+  expect([await shop.a.buy(2), await shop.b.buy(2)]).toEqual([{ outcome: 'already-bought' }, { outcome: 'sold-out' }]);
+});
+
+it('frees no stock for an order that the quota never counted', async () => {
+  await shop.rows('UPDATE orders SET coupon_id = 2 WHERE id = 3');
+  await shop.b.confirm((await calling(shop.b, 'orders_cancel', { orderId: 3 })).cards[0].id);
+  expect(await shop.b.buy(2)).toEqual({ outcome: 'sold-out' });
+});
+
 it('stops a model that never stops calling tools', async () => {
   const before = model.hits.length;
   model.on(PATH, () => completion({ tool_calls: [{ id: 'c', function: { name: 'orders_list', arguments: '{}' } }] }));

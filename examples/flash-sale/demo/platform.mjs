@@ -23,7 +23,8 @@ export class Platform {
     ];
     const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('REACH_'));
     this.env = { ...Object.fromEntries(inherited), REACH_LOG_LEVEL: process.env.REACH_LOG_LEVEL ?? 'error', ...env };
-    process.on('exit', () => this.#child?.kill('SIGKILL'));
+    // Before its servers go, whose loss it would report.
+    process.prependListener('exit', () => this.#child?.kill('SIGKILL'));
   }
 
   async start() {

@@ -30,7 +30,8 @@ CREATE TABLE reach_outbox (
 
 CREATE VIEW offers AS
 SELECT coupons.id, title, price, merchant_id, name AS merchant,
-  stock - (SELECT count(*) FROM orders WHERE coupon_id = coupons.id)::integer AS remaining
+  stock - (SELECT count(*) FROM orders WHERE coupon_id = coupons.id AND status IN ('reserved', 'paid'))::integer
+    AS remaining
 FROM coupons JOIN merchants ON merchants.id = merchant_id WHERE on_sale ORDER BY coupons.id;
 
 CREATE VIEW receipts AS
