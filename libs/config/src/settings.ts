@@ -20,10 +20,6 @@ export class AgentSettings {
   @IsOptional() @ObjectOf(ProfileConfig) profile?: ProfileConfig;
 }
 
-class SessionGroup {
-  @IsArray() @IsString({ each: true }) @Length(1, 256, { each: true }) sources!: string[];
-}
-
 class ResourceSettings {
   /** What the amounts of the counted claims that are held at once may add up to. */
   @Whole(1, Number.MAX_SAFE_INTEGER) capacity!: number;
@@ -54,8 +50,6 @@ export class SettingsFile {
   @IsOptional() @Whole(0, MAX_TIMER_MS) drainMs?: number;
   @IsOptional() @Whole(0, MAX_TIMER_MS) maxRetryAfterMs?: number;
   @IsOptional() @Whole(1, YEAR_SEC) sessionTtlSec?: number;
-  /** Sources whose events share their sessions, by a name for the group. Any other source has its own. */
-  @IsOptional() @RecordOf(SessionGroup, AGENT_NAME) sessionGroups?: Record<string, SessionGroup>;
   /** Fields to hide wherever they are shown, such as `ssn` or `card.number`. */
   @IsOptional() @IsArray() @IsString({ each: true }) @Length(1, 200, { each: true }) mask?: string[];
 }
@@ -87,7 +81,6 @@ export const DEFAULT_SETTINGS: Settings = {
   drainMs: 1_800_000,
   maxRetryAfterMs: 3_600_000,
   sessionTtlSec: 86_400,
-  sessionGroups: {},
   mask: [],
 };
 
