@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Downstream, Install, MODES, reach, until, type Api } from '#dev/rig';
 import { ReachClient } from '#sdk';
@@ -7,8 +7,10 @@ import { verifyCard } from '#team';
 const AGENTS = readFileSync(join(__dirname, 'project/executors/agents.mjs'), 'utf8');
 const CROWD = [1, 2, 3, 4, 5, 6, 7, 8].map((number) => `crowd-${number}`);
 const OTHERS =
-  'twin-a twin-b twin-c steady broken mute keen picky archivist temp till-a till-b careful heir boss'.split(' ');
-const CAPABILITIES = 'crowd rotate sort doomed listen silence choose charge survive translate'.split(' ');
+  'twin-a twin-b twin-c steady broken mute keen picky archivist temp till-a till-b careful heir ponderer outsider cashier boss'.split(
+    ' ',
+  );
+const CAPABILITIES = 'crowd rotate sort doomed listen choose charge refund barred survive translate'.split(' ');
 
 const route = (eventType, target, maxAttempts = 3) => ({
   routeId: eventType,
@@ -28,14 +30,21 @@ const project = {
   },
   'routes.json': {
     routes: [
-      ...CAPABILITIES.map((capability) => route(capability, { capability }, capability === 'silence' ? 1 : 3)),
+      ...CAPABILITIES.map((capability) => route(capability, { capability })),
+      ...['silence', 'lonely'].map((capability) => route(capability, { capability }, 1)),
+      route('ponder', { capability: 'ponder' }, 20),
       route('unheard', { capability: 'unheard' }),
       route('archive', { capability: 'archive', resources: ['docs/${payload.file}'], expectedMs: 5000 }),
       route('edit', { capability: 'edit', resources: ['drafts/${payload.file}'] }, 2),
       route('boss', { agent: 'boss' }),
     ],
   },
-  'tools.json': { tools: [{ toolId: 'charge', type: 'http', method: 'POST', endpoint: '${env.TILL_URL}/charges' }] },
+  'tools.json': {
+    tools: [
+      { toolId: 'charge', type: 'http', method: 'POST', endpoint: '${env.TILL_URL}/charges' },
+      { toolId: 'refund', type: 'http', method: 'POST', endpoint: '${env.TILL_URL}/refunds', agents: ['cashier'] },
+    ],
+  },
 };
 
 const bidsOf = ({ timeline }) => timeline.filter(({ kind }) => kind === 'bid');
@@ -173,6 +182,32 @@ describe.each(MODES)('a team, %s', (mode) => {
     expect(till.at('/charges')).toHaveLength(1);
   });
 
+  it('offers another the task that its winner has no right to do', async () => {
+    const [refund, barred] = await runAll([{ eventType: 'refund' }, { eventType: 'barred' }]);
+    expect(awardsOf(refund)).toEqual(['outsider failed', 'cashier succeeded']);
+    expect(awardsOf(barred)).toEqual(['outsider failed', ' dead']);
+    expect(barred.error).toMatchObject({ code: 'TOOL_FORBIDDEN' });
+  });
+
+  it('waits for a paused tool that no bidder declares', async () => {
+    await api.post('/v1/tools/refund/pause');
+    const isHeld = ({ waitingOn }) => waitingOn?.reason === 'tool';
+    const id = await until('the proxy to know of the pause', async () => {
+      const sent = await api.send({ eventType: 'refund' });
+      return (
+        isHeld(
+          (await api.recordWhen(sent, (record) => isHeld(record as never) || record.status === 'succeeded')) as never,
+        ) && sent
+      );
+    });
+    await api.post('/v1/tools/refund/resume');
+    expect(awardsOf(await api.ended(id)).filter((award) => award.startsWith('cashier'))).toEqual([
+      'cashier released',
+      'cashier released',
+      'cashier succeeded',
+    ]);
+  });
+
   it('makes a dead letter of a task that every winner fails, and offers a replay afresh', async () => {
     const record = await api.run({ eventType: 'doomed' });
     expect(awardsOf(record)).toEqual(['broken failed', 'broken failed', 'broken dead']);
@@ -209,9 +244,13 @@ describe.each(MODES)('a team, %s', (mode) => {
   });
 
   it('hides masked values in reasons and in what is remembered', async () => {
-    const payload = { pin: '90210' };
-    const [declined] = await runAll(['choose', 'doomed'].map((eventType) => ({ eventType, payload })));
-    for (const path of [`/v1/negotiations?eventId=${declined.eventId}`, '/v1/memory/failures?action=doomed']) {
+    const payload = { pin: '90210', file: 'c.txt' };
+    const [declined] = await runAll(['choose', 'doomed', 'archive'].map((eventType) => ({ eventType, payload })));
+    for (const path of [
+      `/v1/negotiations?eventId=${declined.eventId}`,
+      '/v1/memory/failures?action=doomed',
+      '/v1/memory/entries?target=docs/c.txt',
+    ]) {
       const { text } = await api.get(path);
       expect(text).toContain('Wrong: [masked]');
       expect(text).not.toContain('Wrong: 90210');
@@ -256,7 +295,7 @@ describe.each(MODES)('a team, %s', (mode) => {
     }
   });
 
-  it('offers again what a winner had when it was killed', async () => {
+  it('loses and repeats nothing when a winner is killed, and the routers in the middle of a round', async () => {
     await api.post('/v1/agents/heir/pause');
     const alone = async () => bidsOf(await api.run({ eventType: 'survive' })).every(({ agent }) => agent === 'mortal');
     await until('both routers to know of the pause', async () => (await alone()) && (await alone()));
@@ -266,13 +305,22 @@ describe.each(MODES)('a team, %s', (mode) => {
     const queued = await api.send(event);
     await api.recordWhen(queued, ({ runs }) => runs[0]?.agent === 'mortal');
     await api.post('/v1/agents/heir/resume');
-    await mortalHost.kill('SIGKILL');
-    if (mode === 'embedded') await install.add();
+    const [asked, go, tally] = ['asked', 'go', 'pondered'].map((name) => join(install.data, name));
+    const pondered = await api.send({ eventType: 'ponder', payload: { asked, go, tally } });
+    await until('the round', () => existsSync(asked));
+    await Promise.all([mortalHost, ...install.live('router')].map((replica) => replica.kill('SIGKILL')));
+    writeFileSync(go, '');
+    await install.add(mode === 'embedded' ? undefined : 'router');
+    const lonely = await api.send({ eventType: 'lonely' });
 
     expect(awardsOf(await api.ended(running))).toEqual(['mortal lost', 'heir succeeded']);
     // An embedded install comes back with the winner in it, which then starts what it had queued.
     const expected = mode === 'embedded' ? ['mortal succeeded'] : ['mortal lost', 'heir succeeded'];
     expect(awardsOf(await api.ended(queued))).toEqual(expected);
     expect((await cardOf('mortal')).record.survive.successRate).toBeLessThan(1);
+    expect(awardsOf(await api.ended(pondered))).toEqual(['ponderer succeeded']);
+    expect(readFileSync(tally, 'utf8')).toBe(`${pondered}\n`);
+    // Its one attempt is not spent on an invitation to a dead host.
+    if (mode === 'kafka') expect(await api.record(lonely)).toMatchObject({ waitingOn: { reason: 'bids' } });
   });
 });

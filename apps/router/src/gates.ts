@@ -1,10 +1,13 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { gateOf, splitGate, type Flow, type Run, type Surroundings } from '#flows';
-import { Ledger, liveHosts, pausedGates } from '#ledger';
+import { gateOf, MARK, splitGate, type Flow, type Run, type Surroundings } from '#flows';
+import { Ledger, liveHosts, pausedGates, prefixesInUse } from '#ledger';
 import { GateWatch, HOT, PAUSED_TTL_MS, Platform } from '#platform';
 import { Loop, reportFailure } from '#support';
 
 const REFRESH_MS = 1000;
+
+/** `marked` has each prefix in `MARK` that some flow carries, so that nobody polls for work of which there is none. */
+type Listener = (marked: ReadonlySet<string>) => void | Promise<void>;
 
 /** What holds work back: agents with no host, pauses, and tools that are down. */
 @Injectable()
@@ -13,10 +16,11 @@ export class Gates implements Surroundings, OnModuleInit, OnModuleDestroy {
   private agents = new Set<string>();
   private paused = new Set<string>();
   private readonly tools: GateWatch;
-  private readonly listeners: (() => Promise<void>)[] = [];
+  private readonly listeners: Listener[] = [];
   private readonly loop = new Loop('read hosts and pauses', async () => {
     await this.refresh();
-    for (const listener of this.listeners) await listener();
+    const marked = await prefixesInUse(this.ledger.db, Object.values(MARK));
+    await Promise.all(this.listeners.map(async (listener) => listener(marked)));
     return REFRESH_MS;
   });
 
@@ -37,7 +41,7 @@ export class Gates implements Surroundings, OnModuleInit, OnModuleDestroy {
     return this.loop.stop();
   }
 
-  afterRefresh(listener: () => Promise<void>): void {
+  afterRefresh(listener: Listener): void {
     this.listeners.push(listener);
   }
 

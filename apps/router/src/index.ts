@@ -20,6 +20,7 @@ import { Routes } from './routes.js';
 import { StatsController } from './stats.controller.js';
 import { Bidding } from './team/bidding.js';
 import { Negotiator } from './team/negotiator.js';
+import { StrandedAwards } from './team/stranded-awards.js';
 import { Timers } from './timers.js';
 import { Watched } from './watched.js';
 
@@ -40,6 +41,7 @@ import { Watched } from './watched.js';
     Replays,
     Retention,
     Routes,
+    StrandedAwards,
     Timers,
     Transitions,
     Watched,
@@ -68,13 +70,13 @@ export async function startRouter(platform: Platform, ledger: Ledger): Promise<T
   });
   const app = await startConsumer(providing(RouterModule, [platform, ledger]), server);
   const subscription = server.subscription!;
-  const bids = app.get(Bidding).subscription;
+  const bidding = app.get(Bidding);
   return {
     get ready() {
-      return subscription.ready && bids.ready;
+      return subscription.ready;
     },
     get alive() {
-      return subscription.alive && bids.alive;
+      return subscription.alive && bidding.alive;
     },
     async stop(hurry) {
       subscription.pause();

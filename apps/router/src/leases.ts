@@ -26,7 +26,7 @@ export class Leases implements OnModuleInit, OnModuleDestroy {
     private readonly gates: Gates,
   ) {
     this.beatMs = platform.settings.leaseMs / BEATS_PER_LEASE;
-    gates.afterRefresh(() => this.recover());
+    gates.afterRefresh((marked) => (marked.has(MARK.host) ? this.recover() : undefined));
   }
 
   onModuleInit(): void {

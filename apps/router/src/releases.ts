@@ -20,7 +20,8 @@ export class Releases {
     private readonly gates: Gates,
     private readonly transitions: Transitions,
   ) {
-    gates.afterRefresh(async () => {
+    gates.afterRefresh(async (marked) => {
+      if (!marked.has(MARK.gate)) return;
       for (const gate of await markedNames(ledger.db, MARK.gate)) {
         if (this.releasing.has(gate)) continue;
         this.releasing.add(gate);

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { EventHead } from '#events';
-import { watchMarksOf } from '#flows';
-import { anyWatching, Ledger, marksAmong } from '#ledger';
+import { MARK, watchMarksOf } from '#flows';
+import { Ledger, marksAmong } from '#ledger';
 import { within } from '#support';
 import { Gates } from './gates.js';
 
@@ -19,7 +19,7 @@ export class Watched {
     private readonly ledger: Ledger,
     gates: Gates,
   ) {
-    gates.afterRefresh(async () => void (this.any = await anyWatching(ledger.db)));
+    gates.afterRefresh((marked) => void (this.any = marked.has(MARK.watch)));
   }
 
   /** Undefined if none is, or the ledger cannot say. */

@@ -79,10 +79,11 @@ export class CallsController {
       log.warn({ host: request.host, code: 'TOOL_FORBIDDEN' }, message);
       return failure(permanent('TOOL_FORBIDDEN', message, { stage: 'grant' }));
     }
+    // Such a grant is for a bid, which may only look things up.
+    if (grant.epoch === 0 && request.op !== 'directory' && request.op !== 'consult')
+      return { reply: { kind: 'fenced' } };
     switch (request.op) {
       case 'call':
-        // Such a grant is for a bid.
-        if (grant.epoch === 0) return { reply: { kind: 'fenced' } };
         if (this.inFlight.size > MAX_IN_FLIGHT)
           return { reply: { kind: 'later', ms: 1000 + Math.round(4000 * Math.random()) } };
         return this.toolCalls.serve({ request, grant, sealedGrant, host: request.host, args: body, withdrawal });

@@ -152,8 +152,10 @@ export interface Offer {
   from?: string;
   /** Those who have declined or kept silent in this attempt. */
   passed?: string[];
-  /** Those who have won and failed it. */
+  /** Those who have won it and not got it done. They are asked last. */
   failed?: string[];
+  /** Those among them who cannot do it, however often they try. */
+  unfit?: string[];
   /** The present winner's. `attempts` are those that the run had used before. */
   award?: { attempts: number; runMs: number; costMicroUsd: number; changes?: ResourceChange[]; ended?: true };
   earlier?: { agent: string; status: string; attempts: number; error?: ReachError }[];

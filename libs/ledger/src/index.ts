@@ -13,6 +13,7 @@ export * from './hosts.js';
 export * from './lanes.js';
 export * from './ledger.js';
 export * from './marks.js';
+export * from './marks-in-use.js';
 export * from './memos.js';
 export * from './outbox.js';
 export * from './owners.js';

@@ -43,7 +43,7 @@ function saidOf(effect: AwardEffect, targets: readonly (string | undefined)[], h
       kind: 'change',
       agent,
       target: pathOf(resource),
-      reason: change,
+      reason: hide(change),
     })),
     ...ofEachTarget({ kind: 'completion', agent, detail: { runMs } }),
   ];

@@ -17,6 +17,14 @@ interface OpenRound {
   awaited: Set<string>;
   replies: Map<string, BidReply['answers']>;
   closed: Deferred<void>;
+  isOver?: true;
+}
+
+export interface Gathered {
+  round: string;
+  replies: ReadonlyMap<string, BidReply['answers']>;
+  /** A host answers even for a hook that does not, so these may never have had the invitation, or the time for it. */
+  unreached: ReadonlySet<string>;
 }
 
 /**
@@ -27,17 +35,28 @@ interface OpenRound {
 export class Bidding {
   /** Replies that have come and are not yet in the ledger's counts. */
   uncounted = 0;
-  readonly subscription: Subscription;
+  private subscription: Subscription | undefined;
   private readonly address = randomBytes(6).toString('hex');
   private readonly rounds = new Map<string, OpenRound>();
   /** When each quiet bidder was last asked, by inbox and agent. */
   private readonly quiet = new LRUCache<string, number>({ max: MAX_REMEMBERED });
 
-  constructor(private readonly platform: Platform) {
-    this.subscription = platform.bus.listen({
+  /** Bidders whose latest reply came after its round had closed: they are there, but too slow. */
+  private readonly late = new LRUCache<string, true>({ max: MAX_REMEMBERED });
+
+  constructor(private readonly platform: Platform) {}
+
+  get alive(): boolean {
+    return this.subscription?.alive ?? true;
+  }
+
+  /** False until replies can be heard. An install that never negotiates never listens. */
+  listen(): boolean {
+    this.subscription ??= this.platform.bus.listen({
       topics: [{ topic: TOPICS.bids, key: this.address }],
       onMessages: (_topic, messages) => messages.forEach((message) => this.receive(message)),
     });
+    return this.subscription.ready;
   }
 
   isQuiet({ agent, inboxes }: Member): boolean {
@@ -51,9 +70,9 @@ export class Bidding {
   async gather(
     invited: readonly Member[],
     terms: (member: Member) => Pick<Invitation, 'needsTools' | 'tasks'>,
-  ): Promise<{ round: string; replies: ReadonlyMap<string, BidReply['answers']> }> {
+  ): Promise<Gathered> {
     const round = randomBytes(9).toString('base64url');
-    if (invited.length === 0) return { round, replies: new Map() };
+    if (invited.length === 0) return { round, replies: new Map(), unreached: new Set() };
     const limitMs = this.platform.settings.team.bidMs;
     const awaited = new Set(preferring(invited, (member) => !this.isQuiet(member)).map(({ agent }) => agent));
     const open: OpenRound = { inboxes: new Map(), awaited, replies: new Map(), closed: deferred() };
@@ -68,11 +87,15 @@ export class Bidding {
       this.platform.hint(toInbox(inbox, invitation));
     }
     await within(limitMs, open.closed.promise);
+    open.isOver = true;
+    const unreached = new Set<string>();
+    for (const [agent, inbox] of open.inboxes)
+      if (!awaited.has(agent) || !this.late.delete(`${inbox} ${agent}`)) unreached.add(agent);
     for (const agent of awaited) this.hush(open.inboxes.get(agent)!, agent);
     // A reply that is too late for the round still shows that its host is there.
     if (open.inboxes.size > 0) setTimeout(() => this.rounds.delete(round), limitMs).unref();
     else this.rounds.delete(round);
-    return { round, replies: new Map(open.replies) };
+    return { round, replies: new Map(open.replies), unreached };
   }
 
   private hush(inbox: string, agent: string): void {
@@ -95,6 +118,7 @@ export class Bidding {
     if (!open || !inbox) return;
     if (answers === 'away' || (answers !== 'all' && answers.includes(null))) this.hush(inbox, agent);
     else this.quiet.delete(`${inbox} ${agent}`);
+    this.late.set(`${inbox} ${agent}`, open.isOver);
     open.inboxes.delete(agent);
     open.replies.set(agent, answers);
     if (open.awaited.delete(agent) && open.awaited.size === 0) open.closed.resolve();

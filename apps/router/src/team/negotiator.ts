@@ -1,9 +1,8 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { timeOfId } from '#events';
-import { toLedger, type Flow } from '#flows';
+import { MARK, type Flow } from '#flows';
 import {
   addMessageCounts,
-  flowsAwardedTo,
   Ledger,
   oldestOffers,
   openAwards,
@@ -19,11 +18,11 @@ import { Transitions } from '../parked/transitions.js';
 import { Bidding } from './bidding.js';
 import { offeredRuns, Round } from './round.js';
 
-/** Offers that another router stored and did not live to see to are noticed within this. */
-const POLL_MS = 1000;
+/** It is woken when there are offers, also those that another router stored and did not live to see to. */
+const REST_MS = 3_600_000;
+/** What a round may take besides its bids, before another router takes over. */
+const LOCK_MARGIN_MS = 1000;
 const BUSY_MS = 50;
-/** A draining host has this long to take leases on what it has started. */
-const ABSENT_FOR_MS = 2000;
 /** Kinds of task that want the same agents go oldest first, with this head start. */
 const HEAD_START_MS = { high: 60_000, normal: 0, low: -60_000 };
 
@@ -43,7 +42,6 @@ export class Negotiator implements OnModuleInit, OnModuleDestroy {
   private readonly missed = new Set<string>();
   private readonly startedAt = performance.now();
   private members: Member[] | undefined;
-  private absentSince = new Map<string, number>();
 
   constructor(
     private readonly platform: Platform,
@@ -53,9 +51,9 @@ export class Negotiator implements OnModuleInit, OnModuleDestroy {
     private readonly bidding: Bidding,
   ) {
     transitions.onOffers = () => this.loop.wake();
-    gates.afterRefresh(() => {
+    gates.afterRefresh((marked) => {
       this.members = undefined;
-      return this.recoverAwards();
+      if (marked.has(MARK.offer)) this.loop.wake();
     });
   }
 
@@ -69,22 +67,21 @@ export class Negotiator implements OnModuleInit, OnModuleDestroy {
   }
 
   private async look(): Promise<number> {
-    const { bus, inbox } = this.platform;
-    if (!bus.available) return POLL_MS;
-    if (!inbox.subscription.ready) return BUSY_MS;
+    if (!this.platform.bus.available) return REST_MS;
     const busy = new Set(this.underWay.keys());
     const byCapability = new Map<string, Kind[]>();
     for (const kind of (await oldestOffers(this.ledger.db)).sort((a, b) => placeOf(a) - placeOf(b))) {
       const capability = offeredRuns(kind.flow, kind.kind)[0]!.offer.need.capabilities[0]!;
       byCapability.set(capability, [...(byCapability.get(capability) ?? []), kind]);
     }
+    if (byCapability.size > 0 && !this.bidding.listen()) return BUSY_MS;
     for (const [capability, kinds] of byCapability) {
       if (this.underWay.has(capability)) this.missed.add(capability);
       // What was read while its round was ending may be out of date.
       else if (busy.has(capability)) this.loop.wake();
       else this.begin(capability, kinds);
     }
-    return POLL_MS;
+    return REST_MS;
   }
 
   private begin(capability: string, kinds: readonly Kind[]): void {
@@ -100,7 +97,7 @@ export class Negotiator implements OnModuleInit, OnModuleDestroy {
     const { ledger, gates, bidding } = this;
     const { settings, hot } = this.platform;
     // This only spares two routers the same round. Without it, the first decision would still be the only one.
-    const lock = { key: `round:${capability}`, value: '', ttlMs: settings.team.bidMs + POLL_MS };
+    const lock = { key: `round:${capability}`, value: '', ttlMs: settings.team.bidMs + LOCK_MARGIN_MS };
     if (!(await hot.setIfAbsent(lock))) return this.loop.wake(BUSY_MS);
     try {
       const needed = kinds.flatMap(({ flow, kind }) => offeredRuns(flow, kind)[0]!.offer.need.capabilities);
@@ -125,20 +122,6 @@ export class Negotiator implements OnModuleInit, OnModuleDestroy {
       }
     } finally {
       await hot.delete([lock.key]);
-    }
-  }
-
-  /** A lease finds the runs that a dead host had started. This finds those that were still queued for it. */
-  private async recoverAwards(): Promise<void> {
-    const { db } = this.ledger;
-    const nowMs = performance.now();
-    const absent = (await openAwards(db)).filter(({ agent }) => this.gates.isAbsent(agent));
-    this.absentSince = new Map(absent.map(({ agent }) => [agent, this.absentSince.get(agent) ?? nowMs]));
-    for (const [agent, since] of this.absentSince) {
-      if (nowMs - since < ABSENT_FOR_MS) continue;
-      this.absentSince.delete(agent);
-      for (const id of await flowsAwardedTo(db, agent))
-        this.platform.hint(toLedger({ id, input: { kind: 'absent', agent } }));
     }
   }
 }

@@ -58,12 +58,15 @@ export class Round {
   ) {
     const { members, gates, bidding, awards, standings, settings } = context;
     const run = (this.run = offeredRuns(oldest, kind)[0]!);
-    const { need, from, passed = [], failed = [] } = run.offer;
+    const { need, from, passed = [], failed = [], unfit = [] } = run.offer;
     const eventType = from === undefined ? oldest.event.eventType : undefined;
-    this.capable = members.filter((member) => member.agent !== from && isCapable(member, need, eventType));
+    this.capable = members.filter(
+      (member) => member.agent !== from && !unfit.includes(member.agent) && isCapable(member, need, eventType),
+    );
     this.present = this.capable.filter(({ agent, inboxes }) => inboxes.length > 0 && gates.isAgentOpen(agent));
     const unasked = preferring(this.present, ({ agent }) => !passed.includes(agent));
-    const untried = preferring(unasked, ({ agent }) => !failed.includes(agent));
+    const responsive = preferring(unasked, (member) => !bidding.isQuiet(member));
+    const untried = preferring(responsive, ({ agent }) => !failed.includes(agent));
     const toBidder = (member: Member): Bidder => ({
       member,
       agent: member.agent,
@@ -71,10 +74,9 @@ export class Round {
       load: member.running + countAwards(awards, member.agent),
       held: countAwards(awards, member.agent, need.capabilities[0]),
     });
-    const responsive = preferring(untried, (member) => !bidding.isQuiet(member));
-    this.bidders = untried.map(toBidder);
+    this.bidders = unasked.filter((member) => untried.includes(member) || bidding.isQuiet(member)).map(toBidder);
     this.auction = new Auction(
-      this.bidders.filter(({ member }) => responsive.includes(member)),
+      this.bidders.filter(({ member }) => untried.includes(member)),
       standings,
       {
         capabilities: need.capabilities,
@@ -100,7 +102,7 @@ export class Round {
         .map((run) => ({ ...snapshot, run })),
     );
     if (tasks.length === 0) return undefined;
-    const { round, replies } = await bidding.gather(
+    const { round, replies, unreached } = await bidding.gather(
       invited.map(({ member }) => member),
       ({ agent, hasBidHook }) => ({
         needsTools: (this.run.whenToolDown ?? 'hold') === 'hold',
@@ -113,17 +115,17 @@ export class Round {
       const bids = heard.map((bidder) =>
         bidOf(bidder.agent, replies.get(bidder.agent), index, auction.score(bidder, fit)),
       );
-      return this.decide(task, heard, bids, fit, { round, tasks: tasks.length });
+      return this.decide(task, heard, bids, fit, { round, tasks: tasks.length }, unreached);
     });
     const counts = {
       rounds: 1,
-      offers: tasks.length,
+      offers: inputs.length,
       awards: inputs.filter(({ input }) => input.kind === 'decided' && input.decision.award).length,
       invitations: invited.length,
       replies: bidding.uncounted,
-      ifUnmerged: tasks.length * invited.length,
-      ifUncapped: tasks.length * new Set([...able, ...invited]).size,
-      ifBroadcast: tasks.length * this.present.length,
+      ifUnmerged: inputs.length * invited.length,
+      ifUncapped: inputs.length * new Set([...able, ...invited]).size,
+      ifBroadcast: inputs.length * this.present.length,
     };
     bidding.uncounted = 0;
     return { inputs, counts };
@@ -132,16 +134,19 @@ export class Round {
   private decide(
     task: Task,
     heard: Bidder[],
-    bids: Bid[],
+    allBids: Bid[],
     fit: Fit,
     round: { round: string; tasks: number },
+    unreached: ReadonlySet<string>,
   ): Addressed[] {
     const { need, count, passed = [] } = task.run.offer;
-    const accepting = heard.filter((_bidder, index) => bids[index]!.answer === 'accepted');
+    const accepting = heard.filter((_bidder, index) => allBids[index]!.answer === 'accepted');
     const award = this.auction.award(accepting, fit);
+    // The loss of a host or a message must not use up the task's attempts.
+    const bids = award ? allBids : allBids.filter(({ agent }) => !unreached.has(agent));
     if (award) this.context.awards.push({ agent: award.agent, capability: need.capabilities[0]!, count: 1 });
     // Nobody turned it down, so it stays on offer as it is.
-    else if (accepting.length === heard.length && this.capable.length > 0) return [];
+    else if (accepting.length === bids.length && this.capable.length > 0) return [];
     const isOut = ({ agent }: Member): boolean =>
       bids.find((bid) => bid.agent === agent)?.answer !== 'accepted' &&
       (passed.includes(agent) || bids.some((bid) => bid.agent === agent));

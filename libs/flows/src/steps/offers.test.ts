@@ -1,4 +1,4 @@
-import { keyOfRun, marksOf, recordOf } from '../index.js';
+import { grantFor, keyOfRun, marksOf, recordOf } from '../index.js';
 import { failure, World } from '../test/world.js';
 
 const offered = (route = {}) => new World({ targets: [{ capability: 'sort' }], ...route });
@@ -52,9 +52,57 @@ describe('a task on offer', () => {
     expect(world.effects.filter(({ kind }) => kind === 'award-ended')).toMatchObject([{ agent: 'a', status: 'dead' }]);
   });
 
+  it('goes to another after a failure of the agent, and ends with it once nobody is left', () => {
+    const world = offered({ retry: { backoffBaseMs: 0 } });
+    const error = { code: 'TOOL_FORBIDDEN', message: 'no', retryable: false };
+    world.take(won(1, 'a'));
+    world.take(world.outcome(0, { kind: 'failed', error }));
+    expect(world.flow.runs[0]).toMatchObject({ attempts: 1, hold: { reason: 'bids' }, offer: { unfit: ['a'] } });
+    world.take(decided(2, {}, undefined, true));
+    expect(world.flow).toMatchObject({ status: 'dead', runs: [{ error }] });
+    world.take({ kind: 'replay' });
+    expect(world.flow.runs[0].offer.unfit).toBeUndefined();
+  });
+
+  it('waits for a paused tool once a winner has met it twice', () => {
+    const world = offered();
+    const holds = ['a', 'b', 'a'].map((agent, at) => {
+      world.take(won(at + 1, agent));
+      world.take(world.outcome(0, { kind: 'held', gate: 'tool:t' }));
+      return world.flow.runs[0].hold.reason;
+    });
+    expect(holds).toEqual(['bids', 'bids', 'tool']);
+    world.take({ kind: 'open', gate: 'tool:t' });
+    expect(world.flow.runs[0]).toMatchObject({ agent: '', attempts: 0, hold: { reason: 'bids' } });
+  });
+
+  it('ignores a decision that comes after a cancellation', () => {
+    const world = offered();
+    world.take({ kind: 'cancel' });
+    expect(world.take(won(1, 'a'))).toEqual([]);
+    expect(marksOf(world.flow).size).toBe(0);
+  });
+
+  it('asks everyone again on a replay', () => {
+    const world = offered({ budget: { maxWaitMs: 500 } });
+    const fresh = marksOf(world.flow);
+    world.take(decided(1, { a: 'declined' }));
+    world.wake();
+    world.take({ kind: 'replay' });
+    expect(marksOf(world.flow)).toEqual(fresh);
+  });
+
   it('waits no longer than its budget', () => {
     const world = offered({ budget: { maxWaitMs: 500 } });
     world.wake();
     expect(world.flow).toMatchObject({ status: 'dead', runs: [{ error: { code: 'BUDGET_EXCEEDED', stage: 'bids' } }] });
   });
+});
+
+it('adds nothing to the run or the grant of an event that names its agent', () => {
+  const { flow } = new World();
+  const fieldsOf = (value) => Object.keys(JSON.parse(JSON.stringify(value))).join(' ');
+  expect(fieldsOf(flow.runs[0])).toBe('agent plan order state since attempts epoch');
+  expect(fieldsOf(grantFor(flow, 0))).toBe('id agent run runKey epoch ownership');
+  expect(marksOf(flow).size).toBe(0);
 });

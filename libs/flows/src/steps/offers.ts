@@ -5,6 +5,15 @@ import type { Flow, Offer, Run } from '../flow.js';
 import type { Decided } from '../input.js';
 import { addSpan, endAward, leaveHold, type Step } from './step.js';
 
+/** Errors that no retry mends, but that come of the winner's own rights or code and say nothing of the task. */
+const OF_THE_AGENT = new Set([
+  'TOOL_FORBIDDEN',
+  'TOOL_NOT_REGISTERED',
+  'TOOL_DISABLED',
+  'AGENT_NOT_REGISTERED',
+  'INVALID_RESULT',
+]);
+
 /** The run is on offer, and waits for a round. */
 export function isOffered(run: Run): run is Run & { offer: Offer } {
   return run.hold?.reason === 'bids';
@@ -12,8 +21,8 @@ export function isOffered(run: Run): run is Run & { offer: Offer } {
 
 /** Equal for runs that have the same candidates, and so can share a round. */
 export function kindOf({ event, plans }: Flow, { offer, plan, whenToolDown = 'hold' }: Run): string {
-  const { need, passed = [], failed = [], from = '' } = offer!;
-  const who = JSON.stringify([need.capabilities, passed.toSorted(), failed.toSorted(), from]);
+  const { need, passed = [], failed = [], unfit = [], from = '' } = offer!;
+  const who = JSON.stringify([need.capabilities, passed.toSorted(), failed.toSorted(), unfit.toSorted(), from]);
   return digest(who, event.eventType, event.priority, plans[plan]!.routeId ?? '', whenToolDown);
 }
 
@@ -38,10 +47,33 @@ export function applyDecision(step: Step, run: Run, { run: index, decision, isLa
   const passed = decision.bids.filter(({ answer }) => answer !== 'accepted').map(({ agent }) => agent);
   offer.passed = isLast ? undefined : [...new Set([...(offer.passed ?? []), ...passed])];
   if (!isLast) return undefined;
+  const refusal = offer.earlier?.findLast(({ agent }) => offer.unfit?.includes(agent))?.error;
+  if (refusal && passed.length === 0) return refusal;
   const what = offer.need.capabilities.map((capability) => `"${capability}"`).join(' and ');
   const message = passed.length > 0 ? `No agent that can do ${what} accepted the task.` : `No agent can do ${what}.`;
   return retryable('NO_TAKER', message, { stage: 'bids' });
 }
+
+/** The winner is not to try again, but another agent may. */
+export function anotherMayDo({ offer }: Run, { code, retryable }: ReachError): boolean {
+  return !retryable && offer?.award !== undefined && OF_THE_AGENT.has(code);
+}
+
+/**
+ * Offers a run again whose winner has met a closed gate. A bid cannot foresee a tool that the agent does not declare, so
+ * once a winner meets one for the second time, this is false and the run must wait for the gate.
+ */
+export function passOn(step: Step, run: Run, gate: string): boolean {
+  const { offer, agent } = run;
+  if (!offer) return false;
+  const isRepeat = offer.earlier?.some((award) => award.agent === agent && award.status === 'released');
+  vacate(step, run, 'released');
+  if (!gate.startsWith('tool:')) return true;
+  offer.failed = including(offer.failed, agent);
+  return !isRepeat;
+}
+
+const including = (agents: readonly string[] = [], agent: string): string[] => [...new Set([...agents, agent])];
 
 /** Takes the run from the agent that won it, so that it is offered again. */
 export function vacate(step: Step, run: Run, status: string, error?: ReachError): void {
@@ -50,7 +82,8 @@ export function vacate(step: Step, run: Run, status: string, error?: ReachError)
   endAward(step, run, status, error);
   const attempts = Math.max(1, run.attempts - offer.award.attempts);
   (offer.earlier ??= []).push({ agent, status, attempts, error });
-  if (status !== 'released' && !offer.failed?.includes(agent)) (offer.failed ??= []).push(agent);
+  if (status !== 'released') offer.failed = including(offer.failed, agent);
+  if (error && anotherMayDo(run, error)) offer.unfit = including(offer.unfit, agent);
   run.agent = '';
   offer.award = undefined;
 }

@@ -58,6 +58,7 @@ export function replay(step: Step, { routes, accept, payload }: Extract<Input, {
 
 function reopen(step: Step, run: Run): void {
   vacate(step, run, hasFailed(run) ? 'failed' : 'released', run.error);
+  if (run.offer) run.offer.passed = run.offer.unfit = undefined;
   enter(step, run, 'pending');
   run.attempts = 0;
   run.error = run.attemptMs = run.waitedMs = run.iterations = run.recoveries = undefined;

@@ -3,7 +3,7 @@ import { permanent, type ReachError } from '#events';
 import { isDispatched, isOpen, termsOf, type Flow, type Run } from '../flow.js';
 import type { Decided, Dispatch, Lease, Outcome } from '../input.js';
 import { holdAt } from '../marks.js';
-import { applyDecision, decidedRun, vacate } from './offers.js';
+import { anotherMayDo, applyDecision, decidedRun, passOn, vacate } from './offers.js';
 import { abortExecution, addSpan, endRun, enter, type Step } from './step.js';
 import { suspend } from './waits.js';
 
@@ -51,8 +51,7 @@ export function applyOutcome(step: Step, outcome: Outcome): void {
       return suspend(step, run, result.waits);
     case 'held':
       enter(step, run, 'pending');
-      if (run.offer) vacate(step, run, 'released');
-      else run.hold = holdAt(result.gate, step.nowMs);
+      if (!passOn(step, run, result.gate)) run.hold = holdAt(result.gate, step.nowMs);
       return;
     case 'released':
       return result.suspect ? recover(step, run) : enter(step, run, 'pending');
@@ -125,7 +124,8 @@ function fail(step: Step, run: Run, error: ReachError, manual: boolean | undefin
   run.attemptMs = undefined;
   if (manual) return endRun(step, run, 'manual', error);
   const hasTime = (flow.runMs ?? 0) < deadlineOf(termsOf(flow));
-  if (!error.retryable || !hasTime || run.attempts >= maxAttemptsOf(plan)) return giveUp(step, run, error);
+  const mayRetry = error.retryable || anotherMayDo(run, error);
+  if (!mayRetry || !hasTime || run.attempts >= maxAttemptsOf(plan)) return giveUp(step, run, error);
   enter(step, run, 'pending');
   vacate(step, run, 'failed', error);
   run.error = error;

@@ -19,13 +19,13 @@ import { readClock } from '../sql.js';
 import { countAwards, openAwards } from './offers.js';
 import { readStandings } from './standings.js';
 
-/** Call it once the beats themselves are recorded. */
+/** Call it once the beats themselves are recorded. It locks the clock first, as they do, so the two cannot deadlock. */
 export async function recordPresences(sql: Sql, beats: readonly Beat[]): Promise<void> {
   const teams = new Map(beats.map(({ host, team }) => [host, team && JSON.stringify(team)]));
   if (![...teams.values()].some(Boolean)) return;
   await sql.query(
     `UPDATE hosts SET team = given.team FROM unnest($1::text[], $2::text[]) given(id, team)
-     WHERE hosts.id = given.id AND hosts.team IS DISTINCT FROM given.team`,
+     WHERE (SELECT true FROM beat_clock FOR UPDATE) AND hosts.id = given.id AND hosts.team IS DISTINCT FROM given.team`,
     [[...teams.keys()], [...teams.values()].map((team) => team ?? null)],
   );
 }

@@ -1,4 +1,4 @@
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, existsSync } from 'node:fs';
 
 const never = () => new Promise(() => undefined);
 const done = (output) => ({ success: true, output });
@@ -24,6 +24,8 @@ const charging = (name, result) =>
     },
   });
 
+const refund = (event, ctx) => ctx.callTool('refund', { order: event.eventId });
+
 export default [
   ...[1, 2, 3, 4, 5, 6, 7, 8].map((number) => agent(`crowd-${number}`, ['crowd'])),
   ...['a', 'b', 'c'].map((letter) => agent(`twin-${letter}`, ['rotate'])),
@@ -32,7 +34,13 @@ export default [
     profile: { preferredTasks: ['sort'] },
     handle: ({ payload }) => ({ success: false, error: payload.pin ? `Wrong: ${payload.pin}` : 'The disk is full.' }),
   }),
-  agent('mute', ['listen', 'silence'], { profile: { preferredTasks: ['listen'] }, bid: never }),
+  agent('mute', ['listen'], { profile: { preferredTasks: ['listen'] }, bid: never }),
+  agent('ponderer', ['silence', 'ponder'], {
+    bid({ payload: { asked, go } }) {
+      if (asked) appendFileSync(asked, 'asked');
+      return (go && existsSync(go)) || never();
+    },
+  }),
   agent('keen', ['listen']),
   agent('picky', ['choose'], {
     async bid({ payload }, ctx) {
@@ -44,15 +52,20 @@ export default [
   }),
   agent('archivist', ['archive', 'compress'], {
     profile: { role: 'documents', ownedResources: ['docs'] },
-    handle: (_event, { task }) => ({
+    handle: ({ payload }, { task }) => ({
       ...done(task),
-      resourceChanges: task.resources.map((resource) => ({ resource, change: 'archived' })),
+      resourceChanges: task.resources.map((resource) => ({
+        resource,
+        change: payload.pin ? `Wrong: ${payload.pin}` : 'archived',
+      })),
     }),
   }),
   agent('temp', ['archive'], { profile: { role: 'documents' } }),
   charging('till-a', { success: false, error: 'It fell over after charging.' }),
   charging('till-b', done()),
-  agent('mortal', ['survive'], {
+  agent('outsider', ['refund', 'barred'], { profile: { preferredTasks: ['refund'] }, handle: refund }),
+  agent('cashier', ['refund'], { handle: refund }),
+  agent('mortal', ['survive', 'lonely'], {
     concurrency: 1,
     handle: ({ payload }) => (payload.pid === process.pid ? never() : done('mortal')),
   }),
