@@ -1,3 +1,4 @@
+export * from './accepted.js';
 export * from './flow.js';
 export * from './following.js';
 export * from './grant.js';
@@ -8,5 +9,6 @@ export * from './outgoing.js';
 export * from './plan.js';
 export * from './platform-events.js';
 export * from './record.js';
+export * from './run.js';
 export * from './topics.js';
 export * from './transition.js';

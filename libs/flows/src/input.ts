@@ -2,7 +2,7 @@ import type { RouteConfig } from '#config';
 import type { ReachError, Usage } from '#events';
 import type { JsonText } from '#json';
 import type { Decision, ResourceChange } from '#team';
-import type { Answer, Span, Wait } from './flow.js';
+import type { Answer, Span, Wait } from './run.js';
 
 /** How one execution ended. */
 export type Result =

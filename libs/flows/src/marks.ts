@@ -1,6 +1,7 @@
 import { hasEnded, type EventHead } from '#events';
 import { digest } from '#json';
-import { isDispatched, isOpen, openDebounces, type Flow, type Run } from './flow.js';
+import { openDebounces, type Flow } from './flow.js';
+import { isDispatched, isOpen, type Run } from './run.js';
 import { isOffered, kindOf } from './steps/offers.js';
 
 /** Something that holds work while it is closed: `agent:NAME`, `route:ID` or `tool:ID`. */

@@ -1,7 +1,8 @@
 import { looksLikeId } from '#events';
 import type { JsonText } from '#json';
 import type { Presence } from '#team';
-import type { Accepted, Flow } from './flow.js';
+import type { Accepted } from './accepted.js';
+import type { Flow } from './flow.js';
 import type { Dispatch, Input } from './input.js';
 import { eventTopic, TOPICS, type Topic } from './topics.js';
 

@@ -1,7 +1,9 @@
 import type { RouteConfig, TargetConfig } from '#config';
 import { claimKeyOf, DEFAULT_WINDOW_MS } from '#idempotency';
 import { digest, type JsonText } from '#json';
-import type { Accepted, Flow, Offer, Plan, Run } from './flow.js';
+import type { Accepted } from './accepted.js';
+import type { Flow, Plan } from './flow.js';
+import type { Offer, Run } from './run.js';
 import { keyFor, resourcesFor } from './keys.js';
 
 /** The flow of an event that matched these routes. The first of them decides on duplicates and the budget. */

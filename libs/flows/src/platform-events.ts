@@ -1,6 +1,6 @@
 import { permanent, PLATFORM_SOURCE, timeOfId, type EventHead } from '#events';
 import { digest, stringifyJson } from '#json';
-import { originOf, sessionSpaceOf, type Accepted } from './flow.js';
+import { originOf, sessionSpaceOf, type Accepted } from './accepted.js';
 import { encodeAccepted, type Outgoing } from './messages.js';
 
 /** What a platform event takes from the event that it is about. */

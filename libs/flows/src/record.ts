@@ -1,6 +1,7 @@
 import { timeOfId, type EventRecord, type RunRecord, type TimelineSpan, type WaitingOn } from '#events';
 import { RawJson } from '#json';
-import { isOpen, type Flow, type Offer, type Run, type Span } from './flow.js';
+import type { Flow } from './flow.js';
+import { isOpen, type Offer, type Run, type Span } from './run.js';
 import type { Snapshot } from './messages.js';
 import { errorOf } from './steps/conclude.js';
 import { spanOfWait } from './steps/waits.js';

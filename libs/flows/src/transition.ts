@@ -1,6 +1,7 @@
 import { budgetExceeded, maxWaitOf } from '#budgets';
 import { hasEnded } from '#events';
-import { isDispatched, isOpen, termsOf, type Flow, type Run } from './flow.js';
+import { termsOf, type Flow } from './flow.js';
+import { isDispatched, isOpen, type Run } from './run.js';
 import type { Input } from './input.js';
 import { gateOf, holdAt } from './marks.js';
 import { releaseClaim } from './steps/claims.js';

@@ -5,7 +5,8 @@ import { within } from '#support';
 import type { BidAnswer, BidReply, Invitation, InvitedTask, Presence } from '#team';
 import { hideInText, type Hide } from '#telemetry';
 import { bidRequestOf } from './asks/directory.js';
-import type { Agent, Host } from './host.js';
+import type { Agent } from './agent.js';
+import type { Host } from './host.js';
 import type { RunningJob } from './runner.js';
 
 /** Of the time for a bid, this share is the hook's, so that the answers it did give arrive before the round closes. */

@@ -1,31 +1,18 @@
 import { LRUCache } from 'lru-cache';
 import type { Delivery } from '#bus';
-import { declaredTool, type ExecutorInfo } from '#config';
+import { declaredTool } from '#config';
 import { PRIORITIES, type Priority } from '#events';
-import { BEATS_PER_LEASE, decodeTask, gateOf, taskTopics, toBeats, type Notice, type Topic } from '#flows';
+import { decodeTask, gateOf, taskTopics, type Notice, type Topic } from '#flows';
 import { GateWatch, ProxyClient, type Platform } from '#platform';
 import { Roster } from '#roster';
-import { Loop, poll } from '#support';
-import { AgentQueue } from './agent-queue.js';
+import { poll, type Loop } from '#support';
+import { agentOf, isWanted, type Agent, type HostedAgent } from './agent.js';
 import { Bidder } from './bidder.js';
 import { Execution, nameOfDispatch } from './execution.js';
-import type { JobOwner, Runner } from './runner.js';
+import { heartbeatOf } from './heartbeat.js';
+import type { Runner } from './runner.js';
 
-export const DEFAULT_CONCURRENCY = 100;
 const SWEEP_MS = 50;
-
-export interface HostedAgent {
-  info: ExecutorInfo;
-  runner: Runner;
-}
-
-export interface Agent extends HostedAgent {
-  queue: AgentQueue<Delivery>;
-  /** The gates of the tools that it depends on. */
-  toolGates: string[];
-  /** With a runner that says what it wants: the executions that are on their way to it. */
-  coming?: Set<JobOwner>;
-}
 
 /** Takes agents' tasks and runs each within its limits. It has no credentials and no ledger: only the bus and hot state. */
 export class Host {
@@ -45,31 +32,14 @@ export class Host {
   private sweptAt = 0;
   private draining = false;
   private present = true;
-  private readonly beats = new Loop('send a heartbeat', async () => {
-    const { bus, inbox, settings } = this.platform;
-    if (!bus.available || !inbox.subscription.ready) return SWEEP_MS;
-    const agents = this.takesWork ? [...this.agents.keys()] : [];
-    const team = this.bidder.presences(
-      (agent) => [...this.executions.values()].filter((one) => one.agent === agent && !one.run.offer).length,
-    );
-    this.platform.hint(toBeats({ host: this.address, agents, team }));
-    return settings.leaseMs / BEATS_PER_LEASE;
-  });
+  private readonly beats: Loop;
 
   constructor(
     readonly platform: Platform,
     hosted: readonly HostedAgent[],
   ) {
     for (const { info, runner } of hosted) {
-      const { concurrency = info.concurrency ?? DEFAULT_CONCURRENCY, reservedHigh } =
-        platform.settings.agents[info.name] ?? {};
-      const queue = new AgentQueue<Delivery>(concurrency, reservedHigh);
-      const agent: Agent = {
-        info,
-        queue,
-        toolGates: [],
-        ...(runner.wanted === undefined ? { runner } : onDemand(runner)),
-      };
+      const agent = agentOf({ info, runner }, platform.settings);
       this.dependOn(agent, info.tools ?? []);
       this.agents.set(info.name, agent);
       for (const priority of PRIORITIES) this.byTopic.set(taskTopics(info.name)[priority].name, [agent, priority]);
@@ -79,6 +49,7 @@ export class Host {
     this.proxy = new ProxyClient(platform, (notice) => this.notice(notice));
     this.bidder = new Bidder(this);
     platform.inbox.onSignal((signal) => signal.kind === 'cancelled' && this.cancel(signal.id));
+    this.beats = heartbeatOf(this, this.bidder, () => this.executions.values());
     this.beats.start();
   }
 
@@ -162,7 +133,7 @@ export class Host {
     this.beats.wake();
     await until(
       drainMs,
-      () => this.reports.size === 0 && [...this.executions.values()].every(({ offsetFreed }) => offsetFreed),
+      () => this.reports.size === 0 && [...this.executions.values()].every(({ tenure }) => tenure.offsetFreed),
       hurry,
     );
     if (!hurry.aborted) await leave();
@@ -181,7 +152,7 @@ export class Host {
     const name = nameOfDispatch(task.flow.id, task.run, task.flow.runs[task.run]!.epoch);
     const twin = this.executions.get(name);
     if (twin) {
-      twin.adopt(delivery, task);
+      twin.tenure.adopt(delivery, task);
       return false;
     }
     const execution = new Execution(this, agent, task, delivery, name);
@@ -212,25 +183,4 @@ export class Host {
     this.cancelled.set(id, true);
     for (const execution of this.executions.values()) if (execution.family.includes(id)) execution.cancel();
   }
-}
-
-function onDemand(runner: Runner): Pick<Agent, 'runner' | 'coming'> {
-  const coming = new Set<JobOwner>();
-  return {
-    coming,
-    runner: {
-      get wanted() {
-        return runner.wanted;
-      },
-      start(job, owner) {
-        coming.delete(owner);
-        return runner.start(job, owner);
-      },
-      close: () => runner.close(),
-    },
-  };
-}
-
-function isWanted({ runner, coming }: Agent): boolean {
-  return !coming || runner.wanted! > coming.size;
 }

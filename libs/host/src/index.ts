@@ -1,3 +1,4 @@
+export { DEFAULT_CONCURRENCY, type Agent, type HostedAgent } from './agent.js';
 export * from './host.js';
 export * from './inline.js';
 export type * from './runner.js';

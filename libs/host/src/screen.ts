@@ -3,7 +3,8 @@ import { toolEffect } from '#config';
 import { permanent, retryable } from '#events';
 import { gateOf, termsOf, waitLimitAt, type Result, type Task } from '#flows';
 import type { Execution } from './execution.js';
-import type { Agent, Host } from './host.js';
+import type { Agent } from './agent.js';
+import type { Host } from './host.js';
 
 /** The result of a task that should not start at all, if it is one. */
 export function screen(

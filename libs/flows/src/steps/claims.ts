@@ -1,6 +1,7 @@
 import type { HeldClaim } from '#commons';
 import type { ReachError } from '#events';
-import type { Flow, Run } from '../flow.js';
+import type { Flow } from '../flow.js';
+import type { Run } from '../run.js';
 import { enter, type Step } from './step.js';
 import { answerWait } from './waits.js';
 

@@ -1,6 +1,8 @@
 import { hasEnded, permanent, type ReachError, type Status } from '#events';
 import { RawJson, stringifyJson } from '#json';
-import { isDispatched, isOpen, type Flow, type Run, type Spawn } from '../flow.js';
+import type { Spawn } from '../accepted.js';
+import type { Flow } from '../flow.js';
+import { isDispatched, isOpen, type Run } from '../run.js';
 import { isDeadLetter } from './operate.js';
 import type { Step } from './step.js';
 

@@ -1,5 +1,6 @@
 import { permanent } from '#events';
-import { isOpen, type Debounce } from '../flow.js';
+import type { Debounce } from '../flow.js';
+import { isOpen } from '../run.js';
 import { endRun, type Step } from './step.js';
 
 /** A flow's claim to be the latest event under a debounce key. */

@@ -1,7 +1,8 @@
 import { retryable, type ReachError } from '#events';
 import { digest } from '#json';
 import type { Decision } from '#team';
-import type { Flow, Offer, Run } from '../flow.js';
+import type { Flow } from '../flow.js';
+import type { Offer, Run } from '../run.js';
 import type { Decided } from '../input.js';
 import { addSpan, endAward, leaveHold, type Step } from './step.js';
 

@@ -1,5 +1,6 @@
 import { hasEnded } from '#events';
-import { isOpen, type Flow, type Run } from '../flow.js';
+import type { Flow } from '../flow.js';
+import { isOpen, type Run } from '../run.js';
 import type { Input } from '../input.js';
 import { planFlow, planOf } from '../plan.js';
 import { vacate } from './offers.js';

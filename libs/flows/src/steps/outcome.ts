@@ -1,6 +1,7 @@
 import { backoffMs, deadlineOf, exhaustedState, JITTER, maxAttemptsOf } from '#budgets';
 import { permanent, type ReachError } from '#events';
-import { isDispatched, isOpen, termsOf, type Flow, type Run } from '../flow.js';
+import { termsOf, type Flow } from '../flow.js';
+import { isDispatched, isOpen, type Run } from '../run.js';
 import type { Decided, Dispatch, Lease, Outcome } from '../input.js';
 import { holdAt } from '../marks.js';
 import { anotherMayDo, applyDecision, decidedRun, passOn, vacate } from './offers.js';

@@ -1,6 +1,7 @@
 import type { ReachError } from '#events';
 import type { Decision } from '#team';
-import type { EndState, Flow, Offer, Run, Span } from '../flow.js';
+import type { Flow } from '../flow.js';
+import type { EndState, Offer, Run, Span } from '../run.js';
 import type { Dispatch, Input } from '../input.js';
 
 /** What the caller must do once the new state is safe. Effects may be carried out more than once. */

@@ -1,4 +1,4 @@
-import type { Answer, OpenWait, Run, Span, Wait } from '../flow.js';
+import type { Answer, OpenWait, Run, Span, Wait } from '../run.js';
 import { addSpan, enter, type Step } from './step.js';
 
 /** A wait that an earlier execution began keeps its times. Any one answer resumes the run. */

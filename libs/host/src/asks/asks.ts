@@ -1,12 +1,12 @@
 import { budgetExceeded } from '#budgets';
 import type { Answered, Request } from '#calls';
 import { permanent, retryable, type ReachError } from '#events';
-import { originOf, toFeed, type Outcome, type Result } from '#flows';
-import { isLargerThan, type JsonText } from '#json';
+import type { Outcome, Result } from '#flows';
+import type { JsonText } from '#json';
 import type { Sent } from '#platform';
 import type { Answer, Ask } from '#runtime';
-import { deferred, log, reportFailure, type Deferred } from '#support';
-import { traceIdOf, type Hide } from '#telemetry';
+import { deferred, reportFailure, type Deferred } from '#support';
+import type { Hide } from '#telemetry';
 import type { Execution } from '../execution.js';
 import { mayHideUnknownWrite } from '../screen.js';
 import { Calls } from './calls.js';
@@ -16,6 +16,7 @@ import { Definitions } from './definitions.js';
 import { Directory } from './directory.js';
 import { Emits } from './emits.js';
 import { Memory } from './memory.js';
+import { streamChunk, writeLog } from './output.js';
 import { Spans } from './spans.js';
 import { Steps } from './steps.js';
 import { Waits } from './waits.js';
@@ -154,6 +155,11 @@ export class Asks {
     this.counts.account(outcome);
   }
 
+  private pass(what: Extract<Ask, { op: 'log' | 'stream' }>): void {
+    if (what.op === 'log') writeLog(this.execution, what, this.hide);
+    else this.streamed = streamChunk(this.execution, what, this.hide) ?? this.streamed;
+  }
+
   private close(finish: () => void): void {
     finish();
     if (--this.open === 0) this.settled?.resolve();
@@ -192,31 +198,5 @@ export class Asks {
       default:
         return this.waits.begin(what, answer);
     }
-  }
-
-  private pass(what: Extract<Ask, { op: 'log' | 'stream' }>): void {
-    const { host, task, run } = this.execution;
-    const { eventId, correlationId } = task.flow.event;
-    const about = { eventId, correlationId, agent: run.agent };
-    if (what.op === 'log')
-      return log[what.level](
-        {
-          ...about,
-          traceId: traceIdOf(this.execution.trace),
-          data: what.fields && (JSON.parse(this.hide(what.fields)) as unknown),
-        },
-        '%s',
-        JSON.parse(this.hide(JSON.stringify(what.message))),
-      );
-    const { resultBytes } = host.platform.settings.limits;
-    if (isLargerThan(what.chunk, resultBytes)) {
-      return this.execution.fail(
-        permanent('RESULT_TOO_LARGE', `A streamed chunk is over ${resultBytes} bytes (limits.resultBytes).`),
-      );
-    }
-    if (!host.platform.bus.available) return;
-    const origin = originOf(this.execution.task.flow);
-    this.streamed = host.platform.send(toFeed({ ...about, origin }, this.hide(what.chunk)));
-    host.platform.inBackground('stream a chunk', this.streamed);
   }
 }
