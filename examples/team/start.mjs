@@ -96,11 +96,11 @@ function print({ results, messages, failures }) {
   const { rounds, invitations, replies, ifUnmerged, ifUncapped, ifBroadcast } = messages;
   console.log(`
 Completed work per second: ${fixed.map(({ way, perSecond }) => `${(team.perSecond / perSecond).toFixed(2)}x ${way}`).join(', ')}.
-Messages: ${invitations} invitations and ${replies} replies in ${rounds} rounds, ${saved(invitations, ifBroadcast)} fewer than
-asking every capable agent about each task (${ifBroadcast} invitations). Step by step:
-  asking only agents with room saves ${saved(ifUncapped, ifBroadcast)} (${ifUncapped} left)
-  the cap of five saves ${saved(ifUnmerged, ifUncapped)} of those (${ifUnmerged} left)
-  merged rounds save ${saved(invitations, ifUnmerged)} of those (${invitations} left)`);
+Messages: ${invitations} invitations and ${replies} replies in ${rounds} rounds, ${saved(invitations, ifUncapped)} fewer than
+asking every candidate with room about each task (${ifUncapped} invitations). Step by step:
+  the cap of five saves ${saved(ifUnmerged, ifUncapped)} (${ifUnmerged} left)
+  merged rounds save ${saved(invitations, ifUnmerged)} of those (${invitations} left)
+Asking every capable agent, with room or not, would take ${ifBroadcast}.`);
   for (const { agents, count, reason } of failures.reasons)
     console.log(`The team remembers ${count} failures by ${agents.join(', ')}: ${reason}`);
 }

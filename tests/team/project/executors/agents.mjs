@@ -50,7 +50,7 @@ export default [
       return payload.wanted ? true : { accept: false, reason: `${self.agent} does not want it` };
     },
   }),
-  agent('archivist', ['archive', 'compress'], {
+  agent('archivist', ['archive', 'compress', 'restore'], {
     profile: { role: 'documents', ownedResources: ['docs'] },
     handle: ({ payload }, { task }) => ({
       ...done(task),

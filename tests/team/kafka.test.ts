@@ -1,0 +1,9 @@
+import { testAwards } from './awards.js';
+import { testKill } from './kill.js';
+import { Team } from './team.js';
+
+describe('a team on Kafka, with two routers', () => {
+  const team = new Team('kafka');
+  testAwards(team);
+  testKill(team);
+});
