@@ -72,12 +72,12 @@ describe('an embedded team', () => {
         ) && sent
       );
     });
-    await team.api.post('/v1/tools/refund/resume');
-    expect(awardsOf(await team.api.ended(id)).filter((award) => award.startsWith('cashier'))).toEqual([
+    expect(awardsOf(await team.api.record(id)).filter((award) => award.startsWith('cashier'))).toEqual([
       'cashier released',
       'cashier released',
-      'cashier succeeded',
     ]);
+    await team.api.post('/v1/tools/refund/resume');
+    expect(awardsOf(await team.api.ended(id)).at(-1)).toBe('cashier succeeded');
   });
 
   it('makes a dead letter of a task that every winner fails, and offers a replay afresh', async () => {
@@ -105,9 +105,12 @@ describe('an embedded team', () => {
 
   it('hides masked values in reasons and in what is remembered', async () => {
     const payload = { pin: '90210', file: 'c.txt' };
-    const [declined] = await team.runAll(['choose', 'doomed', 'archive'].map((eventType) => ({ eventType, payload })));
+    const [declined, , archived] = await team.runAll(
+      ['choose', 'doomed', 'archive'].map((eventType) => ({ eventType, payload })),
+    );
     for (const path of [
       `/v1/negotiations?eventId=${declined.eventId}`,
+      `/v1/events/${archived.eventId}`,
       '/v1/memory/failures?action=doomed',
       '/v1/memory/entries?target=docs/c.txt',
     ]) {

@@ -26,7 +26,7 @@ export function testKill(team: Team) {
 
     expect(awardsOf(await team.api.ended(running))).toEqual(['mortal lost', 'heir succeeded']);
     // An embedded install comes back with the winner in it, which then starts what it had queued.
-    const expected = mode === 'embedded' ? ['mortal succeeded'] : ['mortal lost', 'heir succeeded'];
+    const expected = team.mode === 'embedded' ? ['mortal succeeded'] : ['mortal lost', 'heir succeeded'];
     expect(awardsOf(await team.api.ended(queued))).toEqual(expected);
     expect((await team.cardOf('mortal')).record.survive.successRate).toBeLessThan(1);
     expect(awardsOf(await team.api.ended(pondered))).toEqual(['ponderer succeeded']);

@@ -86,6 +86,10 @@ export class Mask {
       waits: run.waits?.map(wait),
       offer: run.offer && {
         ...run.offer,
+        award: run.offer.award && {
+          ...run.offer.award,
+          changes: run.offer.award.changes?.map((one) => ({ ...one, change: hideInText(hide, one.change) })),
+        },
         earlier: run.offer.earlier?.map((one) => ({ ...one, error: error(one.error) })),
       },
     }));
