@@ -1,5 +1,5 @@
 import type { Delivery } from './port.js';
-import { decodeRecord, type StoredRecord } from './record.js';
+import { openRecord, type Messages, type StoredRecord } from './record.js';
 
 /** Counts the messages of one topic that were delivered and not yet acknowledged. */
 export interface Tally {
@@ -55,11 +55,12 @@ export class HeldRecord {
 
   /** Adds its messages to `deliveries`. */
   unpack(content: StoredRecord['content'], deliveries: BusDelivery[]): void {
-    const messages = Array.isArray(content) ? content : decodeRecord(content);
-    for (const message of messages ?? ['']) {
-      const undecodable = messages ? undefined : Buffer.from(content as Buffer);
-      deliveries.push(new BusDelivery(this, this.messages++, message, undecodable));
-      this.bytes += undecodable?.length ?? message.length;
+    const opened = openRecord(content);
+    const undecodable = opened ? undefined : Buffer.from(content as Buffer);
+    const messages = opened ?? { length: 1, at: () => '', sizeAt: () => undecodable!.length };
+    for (; this.messages < messages.length; this.messages++) {
+      deliveries.push(new BusDelivery(this, this.messages, messages, undecodable));
+      this.bytes += messages.sizeAt(this.messages);
     }
     this.claim.tally.count(this.messages, this.bytes);
   }
@@ -78,9 +79,13 @@ export class BusDelivery implements Delivery {
   constructor(
     private readonly record: HeldRecord,
     private readonly index: number,
-    readonly message: string,
+    private readonly messages: Messages,
     readonly undecodable: Buffer | undefined,
   ) {}
+
+  get message(): string {
+    return this.messages.at(this.index)!;
+  }
 
   get topic(): string {
     return this.record.claim.tally.topic;
@@ -101,6 +106,6 @@ export class BusDelivery implements Delivery {
   ack(): void {
     if (this.acknowledged) return;
     this.acknowledged = true;
-    this.record.finishOne(this.undecodable?.length ?? this.message.length);
+    this.record.finishOne(this.messages.sizeAt(this.index));
   }
 }

@@ -22,10 +22,37 @@ export function encodeRecord(messages: readonly string[]): Buffer {
   return record;
 }
 
+const isReadable = (record: Buffer): boolean => MARKER.equals(record.subarray(0, MARKER.length)) && isUtf8(record);
+
 /** Undefined for bytes that are not in this format. */
 export function decodeRecord(record: Buffer): string[] | undefined {
-  if (!MARKER.equals(record.subarray(0, MARKER.length)) || !isUtf8(record)) return undefined;
-  return record.toString('utf8', MARKER.length).split('\n');
+  return isReadable(record) ? record.toString('utf8', MARKER.length).split('\n') : undefined;
+}
+
+/** A record's messages. */
+export interface Messages {
+  readonly length: number;
+  at(index: number): string | undefined;
+  sizeAt(index: number): number;
+}
+
+/**
+ * The same, made text only when each is asked for. Until then it is outside the heap, where the collector would copy
+ * twice whatever waits in a queue.
+ */
+export function openRecord(content: StoredRecord['content']): Messages | undefined {
+  if (Array.isArray(content))
+    return { length: content.length, at: (index) => content[index], sizeAt: (index) => content[index]!.length };
+  if (!isReadable(content)) return undefined;
+  // A copy, or one waiting message would keep alive all that was fetched with it.
+  const bytes = Buffer.from(content);
+  const breaks: number[] = [];
+  for (let at = MARKER.length - 1; at >= 0; at = bytes.indexOf(0x0a, at + 1)) breaks.push(at);
+  return {
+    length: breaks.push(bytes.length) - 1,
+    at: (index) => bytes.toString('utf8', breaks[index]! + 1, breaks[index + 1]),
+    sizeAt: (index) => breaks[index + 1]! - breaks[index]! - 1,
+  };
 }
 
 /** Why a message cannot be stored, if it cannot. */
