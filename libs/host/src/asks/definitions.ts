@@ -16,7 +16,7 @@ const declaredNames = new WeakMap<readonly ToolConfig[], Map<string, string>>();
 
 /** Gives an agent its tools in the form that a model's API takes, and reads the model's names for them back. */
 export class Definitions {
-  private readonly toolIds = new Map<string, string>();
+  private toolIds: Map<string, string> | undefined;
 
   constructor(private readonly asks: Asks) {}
 
@@ -25,7 +25,7 @@ export class Definitions {
     const { tools } = this.asks.execution.host.platform.project;
     let declared = declaredNames.get(tools);
     if (!declared) declaredNames.set(tools, (declared = functionNames(toolNames(tools))));
-    return this.toolIds.get(name) ?? declared.get(name) ?? name;
+    return this.toolIds?.get(name) ?? declared.get(name) ?? name;
   }
 
   /** Definitions are part of a prompt, so they are replayed like a read: a changed tool must not change a past answer. */
@@ -36,7 +36,7 @@ export class Definitions {
     const listed = recalled ? (JSON.parse(recalled.value) as Listed) : await this.describe(ask);
     if ('code' in listed) return { error: listed };
     if (!recalled) memory.note({ key, kind: 'read', value: JSON.stringify(listed) });
-    for (const [name, toolId] of listed.names) this.toolIds.set(name, toolId);
+    for (const [name, toolId] of listed.names) (this.toolIds ??= new Map()).set(name, toolId);
     return { value: listed.definitions };
   }
 

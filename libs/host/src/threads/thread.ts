@@ -6,6 +6,8 @@ import { Channel } from '../channel.js';
 import { CURRENT, PULSE, type Loaded, type WorkerData } from './shared.js';
 
 const LOAD_LIMIT_MS = 60_000;
+/** Half the default, which every busy thread would fill. What an executor may keep is not limited by it. */
+const LIMITS = { maxYoungGenerationSizeMb: 24 };
 /** A thread blocked by a job that is already over is killed after this; one blocked by no job that we can name, later. */
 const KILL_AFTER_MS = 300;
 const KILL_UNEXPLAINED_AFTER_MS = 10_000;
@@ -26,7 +28,12 @@ export class Thread {
     const workerData: WorkerData = { files, vitals: this.vitals };
     const loaded = deferred<Loaded>();
     // The parent's own flags, such as a loader or --input-type, are not meant for this file.
-    this.worker = new Worker(new URL('./worker.js', import.meta.url), { workerData, env, execArgv: [] });
+    this.worker = new Worker(new URL('./worker.js', import.meta.url), {
+      workerData,
+      env,
+      execArgv: [],
+      resourceLimits: LIMITS,
+    });
     this.worker.once('message', (message: Loaded) => {
       loaded.resolve(message);
       this.ready = true;
