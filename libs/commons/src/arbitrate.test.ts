@@ -54,6 +54,18 @@ describe('a conflict', () => {
     expect(judged(a, b, ...more)).toEqual(['b deferred held a', 'b refused deadlock a']);
   });
 
+  it('leaves a crowd of sub-agents queued, and refuses only the one that waits for their parent', () => {
+    const parent = claim('parent', 'x', { state: 'held' });
+    const crowd = Array.from({ length: 1000 }, () =>
+      claim('child', 'y', { awaitedBy: [parent.id], state: 'deferred' }),
+    );
+    const claims = [parent, claim('other', 'y', { state: 'held' }), ...crowd];
+    expect(judged(...claims, claim('last', 'x', { awaitedBy: [parent.id] }))).toEqual([
+      'last deferred held parent',
+      'last refused deadlock parent',
+    ]);
+  });
+
   it('lets a sub-agent pass a claim that is waiting for its parent', () => {
     const parent = claim('parent', 'x', { state: 'held' });
     const both = claim('other', ['x', 'y'], { state: 'deferred' });

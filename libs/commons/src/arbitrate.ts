@@ -69,11 +69,7 @@ class Round {
   /** One that is only queued behind claims which wait for it goes first. One that holders block is refused. */
   private breakDeadlock(held: readonly Claim[], waiting: readonly Claim[]): boolean {
     if (waiting.length === 0) return false;
-    const blockersOf = (claim: Claim): Claim[] => {
-      const before = new Occupancy([...held, ...waiting.slice(0, waiting.indexOf(claim))]);
-      return [...before.clashes(claim.needs)].map(({ rival }) => rival);
-    };
-    const claim = findDeadlocked(held, waiting, blockersOf);
+    const claim = findDeadlocked(held, waiting);
     if (!claim) return false;
     const clash = new Occupancy(held).firstClash(claim.needs);
     claim.state = clash ? 'refused' : 'held';

@@ -13,7 +13,7 @@ export interface Party {
   owner: boolean;
 }
 
-/** One run's request for resources, which it gets all together or not at all. */
+/** One run's request for resources, which it gets all together or not at all. Unrelated to the dedup `Claim` of hot state. */
 export interface Claim extends Party {
   /** It is `asked` only until it is first judged. */
   state: 'asked' | 'deferred' | 'held' | 'refused';
@@ -26,6 +26,8 @@ export interface Claim extends Party {
   run: number;
   /** The events whose runs may be waiting for this one, as for a sub-agent. */
   awaitedBy: string[];
+  /** Each need's resource with masked values hidden, where there is a mask. */
+  shown?: string[];
 }
 
 /** A claim that has been passed this often is overdue: nothing later goes ahead of it again. */
@@ -53,6 +55,11 @@ export function precedence(a: Claim, b: Claim): [order: number, ground: Ground] 
   return [a.place - b.place, 'earlier'];
 }
 
-export function partyOf({ claimId, agent, eventId, needs, chain, owner }: Party): Party {
-  return { claimId, agent, eventId, needs, chain, owner };
+export function shownResource({ needs, shown }: Claim, resource: string): string {
+  return shown?.[needs.findIndex((need) => need.resource === resource)] ?? resource;
+}
+
+export function partyOf({ claimId, agent, eventId, needs, shown, chain, owner }: Claim): Party {
+  const shownNeeds = needs.map((need, index) => ({ ...need, resource: shown?.[index] ?? need.resource }));
+  return { claimId, agent, eventId, needs: shownNeeds, chain, owner };
 }

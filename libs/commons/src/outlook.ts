@@ -1,4 +1,4 @@
-import type { Claim } from './claim.js';
+import { partyOf, type Claim } from './claim.js';
 import type { ResourceNeed } from './needs.js';
 import { Occupancy } from './occupancy.js';
 
@@ -30,17 +30,9 @@ export class Outlook {
   conflicts(needs: readonly ResourceNeed[]): Conflict[] {
     const found = new Map<string, Conflict>();
     for (const { resource, rival } of this.all.clashes(needs)) {
-      const { claimId, agent, eventId, chain, owner } = rival;
+      const { claimId, agent, eventId, needs, chain, owner } = partyOf(rival);
       const state = rival.state === 'held' ? 'held' : 'deferred';
-      const conflict = {
-        resource,
-        agent,
-        eventId,
-        state,
-        needs: rival.needs,
-        chainLength: chain.length,
-        owner,
-      } as const;
+      const conflict = { resource, agent, eventId, state, needs, chainLength: chain.length, owner } as const;
       if (found.set(`${claimId} ${resource}`, conflict).size === MAX_CONFLICTS) break;
     }
     return [...found.values()];

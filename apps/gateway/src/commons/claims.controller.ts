@@ -1,6 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { partyOf, pathOf, readNeeds, type Verdict } from '#commons';
-import { Ledger, listClaims, listEntries, readOutlook, type OpenClaim } from '#ledger';
+import { conflictsOf, Ledger, listClaims, listEntries, type OpenClaim } from '#ledger';
 import { Platform } from '#platform';
 import { Endpoint, Input } from '../http/endpoint.js';
 import { DEFAULT_PAGE, numberIn, pageOf, wholePage, type Page } from '../http/page.js';
@@ -43,7 +43,7 @@ export class ClaimsController {
   })
   async conflicts(@Input() { resources }: PlanBody): Promise<Page<object>> {
     const needs = accepted(() => readNeeds(resources, this.platform.settings.resources));
-    return wholePage((await readOutlook(this.ledger.db)).conflicts(needs));
+    return wholePage(await conflictsOf(this.ledger.db, needs));
   }
 
   @Endpoint({

@@ -1,13 +1,13 @@
-import { ownsAny, vouchedAncestors, type ResourceNeed } from '#commons';
-import { rootCorrelationOf, subjectOf, type Flow, type Run } from '#flows';
+import { awaitingAncestors, ownsAny, vouchedAncestors, type ResourceNeed } from '#commons';
+import { rootCorrelationOf, subjectOf, type Run, type Snapshot } from '#flows';
 import { digest } from '#json';
 import { correlatedEvents, readMembers, type NewClaim } from '#ledger';
+import { hideInText, Mask } from '#telemetry';
 import type { TransactionContext } from '../parked/transaction.js';
 
 /** A run's claim, as its flow has it. */
-export interface Claimant {
+export interface Claimant extends Snapshot {
   claimId: string;
-  flow: Flow;
   run: Run;
   key: string;
   /** Set while it waits. */
@@ -15,10 +15,10 @@ export interface Claimant {
 }
 
 /** The claims that a flow waits for or holds. */
-export function claimantsOf(flow: Flow): Claimant[] {
+export function claimantsOf({ flow, payload }: Snapshot): Claimant[] {
   return flow.runs.flatMap((run, index) => {
     const claimant = (key: string, needs?: ResourceNeed[]): Claimant[] => [
-      { claimId: `${flow.id}.${index}.${digest(key)}`, flow, run, key, needs },
+      { claimId: `${flow.id}.${index}.${digest(key)}`, flow, payload, run, key, needs },
     ];
     return [
       ...(run.waits ?? []).flatMap((wait) => (wait.kind === 'claim' ? claimant(wait.key, wait.needs) : [])),
@@ -43,21 +43,24 @@ export async function vouchFor(
     })),
   );
   const earlier = new Map(conversing.map(({ claimId }, index) => [claimId, correlated[index]!]));
-  return claimants.map(({ claimId, flow, run, needs = [] }) => {
+  const mask = new Mask(settings.mask);
+  return claimants.map(({ claimId, flow, payload, run, needs = [] }) => {
     const { id, event, lineage } = flow;
     const { agent } = run;
+    const hide = mask.within(payload);
     return {
       claimId,
       agent,
       eventId: event.eventId,
       needs,
+      shown: mask.isOn ? needs.map(({ resource }) => hideInText(hide, resource)) : undefined,
       chain: [...(earlier.get(claimId) ?? []), ...vouchedAncestors(agent, lineage)],
       owner: ownsAny(members.find((member) => member.agent === agent)?.profile.ownedResources ?? [], needs),
       id,
       run: flow.runs.indexOf(run),
       subject: subjectOf(flow),
       ancestors: lineage?.ancestors ?? [],
-      awaitedBy: lineage?.spawn ? lineage.ancestors : [],
+      awaitedBy: lineage?.spawn ? awaitingAncestors(lineage.ancestors, lineage.budget?.spawnDepth.used) : [],
     };
   });
 }

@@ -1,6 +1,6 @@
 import { retryable } from '#events';
 import { answerClaim, settle, toLedger, watchClaims, type Snapshot } from '#flows';
-import { changeClaims, decidedClaims, lockClaims, lockFlows } from '#ledger';
+import { addClaims, decidedClaims, endClaims, lockClaims, lockFlows, type Stir } from '#ledger';
 import { lookUpAnswers } from '../parked/answers.js';
 import type { Entry } from '../parked/entry.js';
 import type { TransactionContext } from '../parked/transaction.js';
@@ -31,8 +31,9 @@ export async function settleClaims(
   let successors: Entry[] | undefined;
   for (;;) {
     await takeDecisions(context, entries);
-    if (!(await storeChanges(context, entries))) return successors ?? [];
-    const others = new Set((await judge(context, entries[0]!.step.nowMs)).map(({ id }) => id));
+    const stir = await storeChanges(context, entries);
+    if (!stir) return successors ?? [];
+    const others = new Set((await judge(context, stir, entries[0]!.step.nowMs)).map(({ id }) => id));
     for (const { flow } of entries) others.delete(flow.id);
     if (!successors) {
       // Waiting for a flow that another router holds could deadlock, so that one is told to look for itself.
@@ -50,10 +51,10 @@ export async function settleClaims(
 
 async function takeDecisions({ sql, gates, settings }: TransactionContext, entries: readonly Entry[]): Promise<void> {
   const waiting = new Map(
-    entries.flatMap(({ flow, step }) =>
-      claimantsOf(flow)
-        .filter(({ claimId, needs }) => needs && flow.claimIds?.includes(claimId))
-        .map((claimant) => [claimant.claimId, { ...claimant, step }] as const),
+    entries.flatMap((entry) =>
+      claimantsOf(entry)
+        .filter(({ claimId, needs }) => needs && entry.flow.claimIds?.includes(claimId))
+        .map((claimant) => [claimant.claimId, { ...claimant, step: entry.step }] as const),
     ),
   );
   for (const { claimId, token } of await decidedClaims(sql, [...waiting.keys()])) {
@@ -64,19 +65,21 @@ async function takeDecisions({ sql, gates, settings }: TransactionContext, entri
     watchClaims(step, settings.leaseMs, (run) => gates.closedGate(flow, run) !== undefined);
 }
 
-/** False if there are none, in which case the lock is not taken. */
-async function storeChanges(context: TransactionContext, entries: readonly Entry[]): Promise<boolean> {
+/** Undefined if there are none, in which case the lock is not taken. */
+async function storeChanges(context: TransactionContext, entries: readonly Entry[]): Promise<Stir | undefined> {
   const ended: string[] = [];
-  const begun = entries.flatMap(({ flow }) => {
-    const claimants = claimantsOf(flow);
+  const begun = entries.flatMap((entry) => {
+    const { flow } = entry;
+    const claimants = claimantsOf(entry);
     const [stored, open] = [new Set(flow.claimIds), new Set(claimants.map(({ claimId }) => claimId))];
     flow.claimIds = open.size > 0 ? [...open] : undefined;
     ended.push(...[...stored].filter((claimId) => !open.has(claimId)));
     return claimants.filter(({ claimId }) => !stored.has(claimId));
   });
-  if (begun.length + ended.length === 0) return false;
+  if (begun.length + ended.length === 0) return undefined;
   const asked = await vouchFor(context, begun);
   await lockClaims(context.sql);
-  await changeClaims(context.sql, asked, ended);
-  return true;
+  const freed = await endClaims(context.sql, ended);
+  await addClaims(context.sql, asked);
+  return { needs: [...freed, ...asked.flatMap(({ needs }) => needs)], ids: asked.map(({ id }) => id) };
 }

@@ -1,22 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import type { Answered, Memo, Request } from '#calls';
-import {
-  readChainQuery,
-  readFailureFilter,
-  readNeeds,
-  readOrRefuse,
-  readQuery,
-  type Outlook,
-  type Statement,
-} from '#commons';
+import { readChainQuery, readFailureFilter, readNeeds, readOrRefuse, readQuery, type Statement } from '#commons';
 import { permanent, type ReachError } from '#events';
 import type { Grant } from '#flows';
 import { isLargerThan, parseJson, stringifyJson, type JsonText } from '#json';
 import {
+  conflictsOf,
   failuresOf,
   Ledger,
   listEntries,
-  readOutlook,
   recordEntries,
   saveMemos,
   walkChain,
@@ -44,11 +36,6 @@ export class Commons {
       }),
     { maxItems: 200 },
   );
-  /** Plans that are asked about together share one reading. */
-  private readonly outlooks = new Batcher<null, Outlook>(async (plans) => {
-    const outlook = await readOutlook(this.ledger.db);
-    return plans.map(() => outlook);
-  });
 
   constructor(
     private readonly platform: Platform,
@@ -101,7 +88,7 @@ export class Commons {
       }
       case 'conflicts': {
         const needs = readNeeds(input, this.platform.settings.resources);
-        return async () => (await this.outlooks.add(null)).conflicts(needs);
+        return () => conflictsOf(db, needs);
       }
     }
   }

@@ -1,6 +1,6 @@
 import type { Memo } from '#calls';
 import { describeNeeds, readNeeds, readOrRefuse, readStatement, type CommonsAsk } from '#commons';
-import type { ReachError } from '#events';
+import { permanent, type ReachError } from '#events';
 import { toLedger, type Wait } from '#flows';
 import { Occurrences } from '#idempotency';
 import { digest, parseJson, stringifyJson } from '#json';
@@ -12,14 +12,25 @@ import type { Asks } from './asks.js';
 type AskOf<Op> = Extract<CommonsAsk, { op: Op }> & { scope?: string };
 
 const MAX_TARGET_LENGTH = 200;
+/** Stops a run whose resources differ in each execution, which would claim and resume without end. */
+const MAX_HELD = 100;
+const TOO_MANY = permanent(
+  'INVALID_ARGUMENTS',
+  `A run may hold ${MAX_HELD} claims at once. Each execution must name the same resources, so choose a name that varies in a step.`,
+  { stage: 'validate', field: 'resources' },
+);
 
-export function claimWaitOf({ host }: Execution, { input }: AskOf<'claim'>): Wait | ReachError {
+export function claimWaitOf({ host, run }: Execution, { input }: AskOf<'claim'>): Wait | ReachError {
+  if ((run.answers?.filter(({ claim }) => claim?.token).length ?? 0) > MAX_HELD) return TOO_MANY;
   const read = readOrRefuse(() => readNeeds(parseJson(input), host.platform.settings.resources));
   if (read.error) return read.error;
   const needs = read.value;
   // A wait is known by its target, and a grant must never be taken for that of other resources.
   const text = describeNeeds(needs);
-  const target = text.length > MAX_TARGET_LENGTH ? `${text.slice(0, MAX_TARGET_LENGTH)}… ${digest(text)}` : text;
+  const isPlain = text.length <= MAX_TARGET_LENGTH && !needs.some(({ resource }) => /[,(]/.test(resource));
+  const target = isPlain
+    ? text
+    : `${text.slice(0, MAX_TARGET_LENGTH)} (${digest(...needs.map((need) => describeNeeds([need]) + need.mode))})`;
   return { kind: 'claim', key: '', target, needs };
 }
 
@@ -59,11 +70,12 @@ export class Commons {
     const hide = execution.host.platform.mask.within(payload);
     if (reason !== undefined) statement.reason = hideInText(hide, reason);
     if (detail !== undefined) statement.detail = parseJson(hide(stringifyJson(detail)));
+    const shown = { action: hideInText(hide, action), target: statement.target && hideInText(hide, target) };
     if (!memory.riders) await memory.save();
     const memos: Memo[] = [...(memory.riders ?? []), { key, kind: 'step', value: 'recorded' }];
     const { reply } = await this.asks.request(
       { op: 'record', key, eventId: flow.event.eventId, ancestors: flow.lineage?.ancestors, memos },
-      stringifyJson(statement),
+      stringifyJson({ ...statement, shown }),
     );
     if ('error' in reply && reply.error) return { error: reply.error };
     memory.saved(memos);

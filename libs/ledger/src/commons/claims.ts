@@ -1,6 +1,5 @@
-import { Outlook, type Claim } from '#commons';
+import { queuesOf, type Claim, type Queue, type ResourceNeed } from '#commons';
 import type { Subject } from '#flows';
-import { digest } from '#json';
 import type { Sql } from '#state';
 import { Conditions, NOW_MS, rowsOf } from '../sql.js';
 
@@ -21,7 +20,7 @@ export interface OpenClaim extends Claim, About {
 
 const COLUMNS = `claim, state, place, passes, token, asked_at AS "askedAt", granted_at AS "grantedAt"`;
 
-async function select(sql: Sql, rest: string, parameters?: unknown[]): Promise<OpenClaim[]> {
+export async function selectClaims(sql: Sql, rest: string, parameters?: unknown[]): Promise<OpenClaim[]> {
   const rows = await sql.query<{ claim: string }>(`SELECT ${COLUMNS} FROM ${rest}`, parameters);
   return rows.map(({ claim, ...columns }) => ({
     ...(JSON.parse(claim) as OpenClaim),
@@ -36,42 +35,50 @@ export async function lockClaims(sql: Sql): Promise<void> {
 
 const NEW = rowsOf<NewClaim>({
   id: ['text', ({ claimId }) => claimId],
-  shape: ['text', ({ needs }) => digest(JSON.stringify(needs))],
+  // Each event that waits for it has a queue too, under its own id.
+  queues: ['text', ({ needs, id, awaitedBy }) => [...queuesOf(needs).map(({ name }) => name), id, ...awaitedBy].join()],
   standing: ['bigint', ({ chain, owner }) => 2 * chain.length + Number(owner)],
-  family: ['text', ({ id, awaitedBy }) => [id, ...awaitedBy].join(',')],
   claim: ['text', (claim) => JSON.stringify(claim)],
 });
 
-export async function changeClaims(sql: Sql, asked: readonly NewClaim[], endedIds: readonly string[]): Promise<void> {
-  if (endedIds.length > 0) await sql.query(`DELETE FROM claims WHERE id = ANY($1)`, [endedIds]);
+const QUEUES = rowsOf<Queue>({
+  queue: ['text', ({ name }) => name],
+  labels: ['text', ({ labels }) => labels.join()],
+  depth: ['bigint', ({ depth }) => depth],
+});
+
+export async function addClaims(sql: Sql, asked: readonly NewClaim[]): Promise<void> {
   if (asked.length === 0) return;
   await sql.query(
-    `INSERT INTO claims (${NEW.names}, state, asked_at) SELECT ${NEW.names}, 'asked', ${NOW_MS} FROM ${NEW.from} ORDER BY n`,
+    `WITH added AS (
+       INSERT INTO claims (id, claim, state, asked_at) SELECT id, claim, 'asked', ${NOW_MS} FROM ${NEW.from} ORDER BY n
+       RETURNING id, place
+     ) INSERT INTO claim_queues SELECT added.id, unnest(string_to_array(queues, ',')), 'asked', place, standing
+       FROM added JOIN ${NEW.from} ON added.id = given.id`,
     NEW.parameters(asked),
   );
-}
-
-/** Of deferred claims for the very same needs, only so many of the earliest and of the strongest are read. */
-export const CONTENDERS = 25;
-
-/** Holders, new claims, the deferred ones that could be next, and those that a holder waits for, which could deadlock. */
-export function contendingClaims(sql: Sql): Promise<OpenClaim[]> {
-  return select(
-    sql,
-    `claims JOIN (
-       SELECT id, row_number() OVER (PARTITION BY state, shape ORDER BY place) AS by_age,
-                  row_number() OVER (PARTITION BY state, shape ORDER BY standing DESC, place) AS by_standing
-       FROM claims WHERE state <> 'refused'
-     ) ranked USING (id) WHERE state <> 'deferred' OR least(by_age, by_standing) <= ${CONTENDERS} OR EXISTS (
-       SELECT FROM unnest(string_to_array(family, ',')) member
-       WHERE member IN (SELECT split_part(family, ',', 1) FROM claims WHERE state = 'held')
-     ) ORDER BY place`,
+  await sql.query(
+    `INSERT INTO claim_labels SELECT queue, unnest(string_to_array(labels, ',')), depth FROM ${QUEUES.from} ON CONFLICT DO NOTHING`,
+    QUEUES.parameters(asked.flatMap(({ needs }) => queuesOf(needs))),
   );
 }
 
-/** Answers which resources are free and which conflicts a plan would meet. One statement, and no lock. */
-export async function readOutlook(sql: Sql): Promise<Outlook> {
-  return new Outlook(await contendingClaims(sql));
+/** Returns the resources that they held or waited for. */
+export async function endClaims(sql: Sql, ids: readonly string[]): Promise<ResourceNeed[]> {
+  if (ids.length === 0) return [];
+  const rows = await sql.query<{ claim: string }>(
+    `WITH dequeued AS (DELETE FROM claim_queues WHERE id = ANY($1)) DELETE FROM claims WHERE id = ANY($1) RETURNING claim`,
+    [ids],
+  );
+  const ended = rows.map(({ claim }) => (JSON.parse(claim) as Claim).needs);
+  await sql.query(
+    `DELETE FROM claim_labels WHERE queue = ANY(ARRAY(
+       SELECT name FROM unnest($1::text[]) name
+       WHERE (SELECT place FROM claim_queues WHERE queue = name ORDER BY state, place LIMIT 1) IS NULL
+     ))`,
+    [ended.flatMap(queuesOf).map(({ name }) => name)],
+  );
+  return ended.flat();
 }
 
 const JUDGED = rowsOf<Claim>({
@@ -84,17 +91,20 @@ const JUDGED = rowsOf<Claim>({
 export async function saveJudged(sql: Sql, claims: readonly Claim[]): Promise<void> {
   if (claims.length === 0) return;
   await sql.query(
-    `UPDATE claims SET state = given.state, passes = given.passes,
-       token = CASE WHEN given.state = 'held' THEN nextval('claim_tokens') END,
-       granted_at = CASE WHEN given.state = 'held' THEN ${NOW_MS} END
-     FROM ${JUDGED.from} WHERE claims.id = given.id`,
-    JUDGED.parameters(claims),
+    `WITH judged AS (SELECT * FROM ${JUDGED.from}), queued AS (
+       UPDATE claim_queues SET state = judged.state FROM judged
+       WHERE claim_queues.id = ANY($4) AND claim_queues.id = judged.id AND claim_queues.state <> judged.state
+     ) UPDATE claims SET state = judged.state, passes = judged.passes,
+       token = CASE WHEN judged.state = 'held' THEN nextval('claim_tokens') END,
+       granted_at = CASE WHEN judged.state = 'held' THEN ${NOW_MS} END
+     FROM judged WHERE claims.id = ANY($4) AND claims.id = judged.id`,
+    [...JUDGED.parameters(claims), claims.map(({ claimId }) => claimId)],
   );
 }
 
 /** Those among them that are held or refused. */
 export async function decidedClaims(sql: Sql, ids: readonly string[]): Promise<OpenClaim[]> {
-  return ids.length === 0 ? [] : select(sql, `claims WHERE id = ANY($1) AND state IN ('held', 'refused')`, [ids]);
+  return ids.length === 0 ? [] : selectClaims(sql, `claims WHERE id = ANY($1) AND state IN ('held', 'refused')`, [ids]);
 }
 
 /** In the order of arrival. */
@@ -105,8 +115,8 @@ export function listClaims(
 ): Promise<OpenClaim[]> {
   const where = new Conditions()
     .add(filter.state, (state) => `state = ${state}`)
-    .add(filter.token, (token) => `token = ${token}`)
+    .add(filter.token, (token) => `state = 'held' AND token = ${token}`)
     .add(filter.afterPlace, (place) => `place > ${place}`);
   const page = `ORDER BY place LIMIT ${where.bind(limit)}`;
-  return select(sql, `claims WHERE state <> 'refused' AND ${where} ${page}`, where.parameters);
+  return selectClaims(sql, `claims WHERE state <> 'refused' AND ${where} ${page}`, where.parameters);
 }

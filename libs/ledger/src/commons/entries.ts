@@ -21,6 +21,8 @@ export interface NewEntry extends Statement {
   agent: string;
   /** The event that it is about. A flow will do. */
   about: { id: string; event: { eventId: string }; lineage?: { ancestors: readonly string[] } };
+  /** These with masked values hidden. It is still found by the real ones. */
+  shown?: Partial<Pick<Statement, 'action' | 'target'>>;
   /** Default `platform`. */
   origin?: MemoryEntry['origin'];
 }
@@ -36,7 +38,8 @@ export const entryOf = ({ id, entry }: EntryRow): MemoryEntry =>
 const optionalKey = (text: string | undefined): string | undefined => (text === undefined ? text : indexKey(text));
 
 function textOf(given: NewEntry): string {
-  const { at, kind, agent, action, target, related, detail, about, origin = 'platform' } = given;
+  const { at, kind, agent, related, detail, about, origin = 'platform' } = given;
+  const { action = given.action, target = given.target } = given.shown ?? {};
   const reason = given.reason?.slice(0, MAX_REASON_LENGTH);
   const { eventId } = about.event;
   return stringifyJson({ at, kind, agent, action, target, reason, eventId, related, origin, detail });

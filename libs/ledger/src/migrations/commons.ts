@@ -28,9 +28,18 @@ const STATEMENTS = `
 
   CREATE SEQUENCE claim_tokens;
   CREATE TABLE claims (
-    id ${KEY} PRIMARY KEY, place bigserial, state text NOT NULL, shape ${KEY} NOT NULL, standing bigint NOT NULL,
-    family ${KEY} NOT NULL, passes bigint NOT NULL DEFAULT 0, token bigint, asked_at bigint NOT NULL, granted_at bigint, claim text NOT NULL
+    id ${KEY} PRIMARY KEY, place bigserial UNIQUE, state text NOT NULL, passes bigint NOT NULL DEFAULT 0,
+    token bigint, asked_at bigint NOT NULL, granted_at bigint, claim text NOT NULL
   ) WITH (fillfactor = 70);
+  CREATE INDEX ON claims (token) WHERE state = 'held';
+
+  CREATE TABLE claim_queues (
+    id ${KEY}, queue ${KEY}, state text NOT NULL, place bigint NOT NULL, standing bigint NOT NULL, PRIMARY KEY (id, queue)
+  );
+  CREATE INDEX ON claim_queues (queue, state, place);
+  CREATE INDEX ON claim_queues (queue, standing DESC, place) WHERE state = 'deferred';
+  CREATE TABLE claim_labels (queue ${KEY}, label ${KEY}, depth bigint NOT NULL, PRIMARY KEY (queue, label));
+  CREATE INDEX ON claim_labels (label);
 `;
 
 export class Commons1798762200000 implements MigrationInterface {
@@ -39,6 +48,8 @@ export class Commons1798762200000 implements MigrationInterface {
   }
 
   async down(runner: QueryRunner): Promise<void> {
-    await runner.query('DROP TABLE memory, memory_bundles, claims; DROP SEQUENCE memory_order, claim_tokens');
+    await runner.query(
+      'DROP TABLE memory, memory_bundles, claims, claim_queues, claim_labels; DROP SEQUENCE memory_order, claim_tokens',
+    );
   }
 }
