@@ -1,12 +1,9 @@
-import type { Verdict } from '#commons';
 import { until } from '#dev/rig';
 import { sleep } from '#support';
 import type { Commons } from './fixture.js';
 
 export function arbitration(commons: Commons) {
-  const order = () => commons.visits.map(({ name }) => name);
-  const verdicts = async (resource: string) =>
-    (await commons.api.list<Verdict>(`/v1/verdicts?resource=${resource}`)).reverse();
+  const { order, verdicts } = commons;
 
   it('go to the fuller chain, then the owner, then the earlier, and never from work under way', async () => {
     const holder = await commons.hold('holder', 'owned');
@@ -39,39 +36,6 @@ export function arbitration(commons: Commons) {
     expect(ruled).toEqual(expect.arrayContaining(events.map(({ payload }) => expect.objectContaining(payload))));
   });
 
-  it('count only the prior events that the agent did not bring about', async () => {
-    const { api } = commons;
-    const { eventId: prior } = await api.run({
-      eventType: 'asker',
-      correlationId: 'case',
-      payload: { method: 'query' },
-    });
-    await until(
-      'it to be archived',
-      async () => (await api.list('/v1/events?correlationId=case&status=succeeded')).length,
-    );
-    const holder = await commons.hold('holder2', 'doc');
-    await commons.send('a', { resources: 'doc', via: ['a', 'b', 'c', 'a'], joins: 'case' });
-    await commons.deferred(1);
-    const root = await commons.send('b', { resources: 'doc', via: ['c'] }, { correlationId: 'case' });
-    expect((await commons.deferred(2)).map(({ agent, chain }) => [agent, chain])).toEqual([
-      ['a', []],
-      ['c', [prior, root]],
-    ]);
-    holder.letGo();
-  });
-
-  it('cannot starve behind fuller chains', async () => {
-    const holder = await commons.hold('holder3', 'busy');
-    await commons.send('a', { name: 'weak', resources: 'busy' });
-    await commons.deferred(1);
-    for (let n = 0; n < 5; n++) await commons.send('b', { name: 'strong', resources: 'busy', via: ['c'] });
-    await commons.deferred(6);
-    holder.letGo();
-    await commons.drained();
-    expect(order().slice(1)).toEqual(['strong', 'strong', 'strong', 'weak', 'strong', 'strong']);
-  });
-
   it('hold no slot while deferred, and can be foreseen', async () => {
     const { api } = commons;
     const holder = await commons.hold('holder4', [
@@ -101,19 +65,6 @@ export function arbitration(commons: Commons) {
       field: 'resource',
     });
     holder.letGo();
-  });
-
-  it('can be asked about in a bid, as can past failures', async () => {
-    const bidOn = async (target: string) => {
-      const { timeline, status } = await commons.api.ended(await commons.send('zip', { target, resources: target }));
-      return [status, (timeline.find(({ kind }) => kind === 'bid')!.args as { reason?: string }).reason];
-    };
-    await commons.api.ended(await commons.send('diarist', { target: 'bids/broken' }));
-    const holder = await commons.hold('holder5', 'bids/taken');
-    expect(await bidOn('bids/taken')).toEqual(['dead', 'a has it']);
-    holder.letGo();
-    expect(await bidOn('bids/broken')).toEqual(['dead', 'attempt 1']);
-    expect(await bidOn('bids/free')).toEqual(['succeeded', undefined]);
   });
 
   it('keep a crowd that wants several resources in any order apart, and let all of it through', async () => {
@@ -169,17 +120,5 @@ export function arbitration(commons: Commons) {
     await commons.api.send({ eventType: 'GO', bizKey: 'morning' });
     await commons.drained();
     expect(commons.visits).toMatchObject([{ name: 'sleeper', token }, { name: 'next' }]);
-  });
-
-  it('are refused where a sub-agent would wait for its own parent', async () => {
-    const { runs } = await commons.api.ended(
-      await commons.send('a', { resources: 'nest', child: { resources: 'nest/egg' } }),
-    );
-    expect(runs[0]!.output).toMatchObject({ success: false, error: { code: 'CLAIM_DEADLOCK' } });
-    expect((await verdicts('nest/egg')).at(-1)).toMatchObject({
-      outcome: 'refused',
-      reason: 'deadlock',
-      rival: { agent: 'a' },
-    });
   });
 }

@@ -3,6 +3,7 @@ import { arbitration } from './arbitration.js';
 import { faults } from './faults.js';
 import { Commons } from './fixture.js';
 import { memory } from './memory.js';
+import { rules } from './rules.js';
 
 describe.each(MODES)('%s', (mode) => {
   const commons = new Commons();
@@ -17,6 +18,7 @@ describe.each(MODES)('%s', (mode) => {
       commons.during = () => undefined;
     });
     arbitration(commons);
+    if (mode === 'embedded') rules(commons);
     faults(commons, mode);
   });
 });

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Verdict } from '#commons';
 import { Downstream, Install, until, type Api, type Mode } from '#dev/rig';
 import { IdMaker } from '#events';
 import { DAY_MS, MIGRATIONS, recordEntries } from '#ledger';
@@ -7,6 +8,7 @@ import { openDatabase } from '#state';
 import { deferred, untilAvailable, type Deferred } from '#support';
 
 const AGENTS = ['a', 'b', 'c', 'single', 'keeper', 'asker', 'diarist', 'far'];
+const retry = { maxAttempts: 2, backoffBaseMs: 1 };
 const PROJECT = {
   'reach.config.json': {
     partitions: 2,
@@ -17,7 +19,7 @@ const PROJECT = {
   },
   'routes.json': {
     routes: [
-      ...AGENTS.map((agent) => ({ routeId: agent, matchWhen: { eventType: agent }, targets: [{ agent }] })),
+      ...AGENTS.map((agent) => ({ routeId: agent, matchWhen: { eventType: agent }, targets: [{ agent }], retry })),
       { routeId: 'zip', matchWhen: { eventType: 'zip' }, targets: [{ capability: 'zip' }], retry: { maxAttempts: 1 } },
     ],
   },
@@ -50,9 +52,10 @@ export class Commons {
     });
     this.install = await Install.create({ mode, project: PROJECT, env: { DOWNSTREAM: this.downstream.url } });
     this.api = this.install.api;
-    if (mode === 'kafka') await this.leaveOldEntry();
-    const second = mode === 'kafka' ? (['router', 'tool-proxy'] as const) : [];
-    await Promise.all([this.install.startAll(), ...second.map((tier) => this.install.add(tier))]);
+    if (mode === 'embedded') return this.install.startAll();
+    await this.leaveOldEntry();
+    // Two of every tier, and a gateway that outlives either.
+    await Promise.all([this.install.add('gateway'), this.install.add(), this.install.add()]);
   }
 
   /** As if the install had run ten days ago. */
@@ -101,6 +104,12 @@ export class Commons {
   claims(state = ''): Promise<{ eventId: string; chain: string[]; token: number; agent: string }[]> {
     return this.api.list(`/v1/claims?state=${state}`);
   }
+
+  readonly order = (): string[] => this.visits.map(({ name }) => name);
+
+  /** Oldest first. */
+  readonly verdicts = async (resource: string): Promise<Verdict[]> =>
+    (await this.api.list<Verdict>(`/v1/verdicts?resource=${resource}`)).reverse();
 
   async deferred(count: number): ReturnType<Commons['claims']> {
     await until(`${count} deferred claims`, async () => (await this.claims('deferred')).length === count);

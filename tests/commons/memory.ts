@@ -51,6 +51,14 @@ export function memory(commons: Commons, mode: Mode) {
     expect([first.items[0].target, second.items[0].target, second.nextCursor]).toEqual(['logs/3', 'logs/1', null]);
   });
 
+  it('hides a masked value in an action or a target, and still finds the entry by it', async () => {
+    const input = { kind: 'change', action: 'set Zq-95', target: 'cards/Zq-95' };
+    await commons.api.ended(await commons.send('asker', { pin: 'Zq-95', method: 'record', input }));
+    expect(await commons.api.list('/v1/memory/entries?target=cards/Zq-95')).toMatchObject([
+      { action: 'set [masked]', target: 'cards/[masked]' },
+    ]);
+  });
+
   // Only a ledger on a server can be written to from here.
   if (mode === 'kafka')
     it('serves an old entry from the bundle that a router has put it in', async () => {

@@ -21,7 +21,9 @@ async function claimer({ payload }, ctx) {
     await visit('/work', { name: `${name} after` });
     return { success: true, output: token };
   }
+  if (!resources) return { success: true, output: await ctx.spawn('b', payload.child) };
   const claim = await ctx.claim(resources);
+  if (payload.emits) await ctx.emit({ eventType: 'c', payload: payload.emits });
   if (payload.awaits) await ctx.waitForEvent({ eventType: 'GO', bizKey: payload.awaits });
   if (payload.child) return { success: true, output: await ctx.spawn('b', payload.child) };
   return { success: true, output: await work(claim) };
