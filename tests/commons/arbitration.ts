@@ -14,7 +14,7 @@ export function arbitration(commons: Commons) {
       ['b', { name: 'chain', via: ['c'] }],
     ] as const;
     for (const [index, [agent, payload]] of waiting.entries()) {
-      await commons.send(agent, { ...payload, resources: 'owned/file' });
+      await commons.send(agent, { ...payload, resources: [`own/${index}`, 'owned/file'] });
       await commons.deferred(index + 1);
     }
     expect(order()).toEqual(['holder']);

@@ -40,6 +40,7 @@ class Round {
       (clash ? losers : winners).push(claim);
       if (!clash || claim.state === 'deferred') continue;
       claim.state = 'deferred';
+      claim.met = claim.needs.findIndex(({ resource }) => resource === clash.resource);
       this.rule('deferred', clash.rival.state === 'held' ? 'held' : precedence(claim, clash.rival)[1], claim, clash);
     }
     return this.grant(winners, losers) || this.breakDeadlock([...this.held, ...winners], losers);
@@ -78,7 +79,7 @@ class Round {
   }
 
   private rule(outcome: Verdict['outcome'], reason: Verdict['reason'], claim: Claim, clash?: Clash): void {
-    const { resource } = clash ?? claim.needs[0]!;
+    const { resource } = clash ?? claim.needs[claim.met ?? 0]!;
     this.verdicts.push({ outcome, reason, resource, claim: partyOf(claim), rival: clash && partyOf(clash.rival) });
   }
 }

@@ -21,6 +21,8 @@ export interface Claim extends Party {
   place: number;
   /** How often later claims have gone ahead of it. */
   passes: number;
+  /** The index of the need over which it was deferred. */
+  met?: number;
   /** The event's own id, and the run's index in it. */
   id: string;
   run: number;

@@ -18,7 +18,7 @@ export interface OpenClaim extends Claim, About {
   grantedAt?: number;
 }
 
-const COLUMNS = `claim, state, place, passes, token, asked_at AS "askedAt", granted_at AS "grantedAt"`;
+const COLUMNS = `claim, state, place, passes, met, token, asked_at AS "askedAt", granted_at AS "grantedAt"`;
 
 export async function selectClaims(sql: Sql, rest: string, parameters?: unknown[]): Promise<OpenClaim[]> {
   const rows = await sql.query<{ claim: string }>(`SELECT ${COLUMNS} FROM ${rest}`, parameters);
@@ -85,6 +85,7 @@ const JUDGED = rowsOf<Claim>({
   id: ['text', ({ claimId }) => claimId],
   state: ['text', ({ state }) => state],
   passes: ['bigint', ({ passes }) => passes],
+  met: ['bigint', ({ met }) => met ?? 0],
 });
 
 /** Stores what arbitration changed, and gives each new holder its token. */
@@ -93,11 +94,11 @@ export async function saveJudged(sql: Sql, claims: readonly Claim[]): Promise<vo
   await sql.query(
     `WITH judged AS (SELECT * FROM ${JUDGED.from}), queued AS (
        UPDATE claim_queues SET state = judged.state FROM judged
-       WHERE claim_queues.id = ANY($4) AND claim_queues.id = judged.id AND claim_queues.state <> judged.state
-     ) UPDATE claims SET state = judged.state, passes = judged.passes,
+       WHERE claim_queues.id = ANY($5) AND claim_queues.id = judged.id AND claim_queues.state <> judged.state
+     ) UPDATE claims SET state = judged.state, passes = judged.passes, met = judged.met,
        token = CASE WHEN judged.state = 'held' THEN nextval('claim_tokens') END,
        granted_at = CASE WHEN judged.state = 'held' THEN ${NOW_MS} END
-     FROM judged WHERE claims.id = ANY($4) AND claims.id = judged.id`,
+     FROM judged WHERE claims.id = ANY($5) AND claims.id = judged.id`,
     [...JUDGED.parameters(claims), claims.map(({ claimId }) => claimId)],
   );
 }

@@ -29,7 +29,7 @@ const STATEMENTS = `
   CREATE SEQUENCE claim_tokens;
   CREATE TABLE claims (
     id ${KEY} PRIMARY KEY, place bigserial UNIQUE, state text NOT NULL, passes bigint NOT NULL DEFAULT 0,
-    token bigint, asked_at bigint NOT NULL, granted_at bigint, claim text NOT NULL
+    met bigint, token bigint, asked_at bigint NOT NULL, granted_at bigint, claim text NOT NULL
   ) WITH (fillfactor = 70);
   CREATE INDEX ON claims (token) WHERE state = 'held';
 
