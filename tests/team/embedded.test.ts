@@ -104,7 +104,7 @@ describe('an embedded team', () => {
   });
 
   it('hides masked values in reasons and in what is remembered', async () => {
-    const payload = { pin: '90210', file: 'c.txt' };
+    const payload = { pin: '90210', file: 'Wrong: 90210' };
     const [declined, , archived] = await team.runAll(
       ['choose', 'doomed', 'archive'].map((eventType) => ({ eventType, payload })),
     );
@@ -112,7 +112,8 @@ describe('an embedded team', () => {
       `/v1/negotiations?eventId=${declined.eventId}`,
       `/v1/events/${archived.eventId}`,
       '/v1/memory/failures?action=doomed',
-      '/v1/memory/entries?target=docs/c.txt',
+      `/v1/negotiations?eventId=${archived.eventId}`,
+      '/v1/memory/entries?action=archive',
     ]) {
       const { text } = await team.api.get(path);
       expect(text).toContain('Wrong: [masked]');

@@ -12,6 +12,7 @@ export interface Flow extends Accepted {
   parked?: true;
   /** Counts replays. */
   generation?: number;
+  /** The key of its dedup claim. */
   claim?: string;
   /** Its runs' claims on resources, as the ledger has them. */
   claimIds?: string[];

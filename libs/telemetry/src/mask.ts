@@ -76,8 +76,17 @@ export class Mask {
     const { flow, payload } = snapshot;
     const hide = this.within(payload);
     const error = (one: ReachError | undefined): ReachError | undefined => hideInError(hide, one);
-    const span = (one: Span): Span => ({ ...one, args: one.args && hide(one.args), error: error(one.error) });
-    const wait = (one: OpenWait): OpenWait => (one.kind === 'event' ? { ...one, match: hide(one.match) } : one);
+    const span = (one: Span): Span => ({
+      ...one,
+      // Those of a claim quote its resources.
+      name: one.kind === 'wait' || one.kind === 'step' ? hideInText(hide, one.name) : one.name,
+      args: one.args && hide(one.args),
+      error: error(one.error),
+    });
+    const wait = (one: OpenWait): OpenWait =>
+      one.kind === 'event'
+        ? { ...one, match: hide(one.match) }
+        : { ...one, target: one.target && hideInText(hide, one.target) };
     const runs = flow.runs.map((run) => ({
       ...run,
       output: run.output && hide(run.output),
@@ -88,7 +97,10 @@ export class Mask {
         ...run.offer,
         award: run.offer.award && {
           ...run.offer.award,
-          changes: run.offer.award.changes?.map((one) => ({ ...one, change: hideInText(hide, one.change) })),
+          changes: run.offer.award.changes?.map(({ resource, change }) => ({
+            resource: hideInText(hide, resource),
+            change: hideInText(hide, change),
+          })),
         },
         earlier: run.offer.earlier?.map((one) => ({ ...one, error: error(one.error) })),
       },

@@ -27,14 +27,22 @@ export async function saveAwards(
   for (const { flow, payload, step } of entries) {
     for (const effect of step.effects) {
       if (effect.kind !== 'decided' && effect.kind !== 'award-ended') continue;
-      remembered.push(
-        ...entriesFor(flow, effect, nowMs, (text) => hideInText(new Mask(settings.mask).within(payload), text)),
-      );
+      const masked = new Mask(settings.mask).within(payload);
+      const hide = (text: string): string => hideInText(masked, text);
+      remembered.push(...entriesFor(flow, effect, nowMs, hide));
       const { id, event } = flow;
       const { run, offer } = effect;
       const { need } = flow.runs[run]!.offer!;
       if (effect.kind === 'decided') {
-        const task = { id, eventId: event.eventId, eventType: event.eventType, run, offer, ...need };
+        const task = {
+          id,
+          eventId: event.eventId,
+          eventType: event.eventType,
+          run,
+          offer,
+          ...need,
+          resources: need.resources?.map(hide),
+        };
         decided.push({ ...task, acceptedAt: timeOfId(id), decidedAt: nowMs, ...effect.decision });
         const [agent, capability] = [effect.decision.award?.agent, need.capabilities[0]!];
         if (agent) changes.push({ agent, capability, apply: (standings) => standings.takeTurn(agent, capability) });

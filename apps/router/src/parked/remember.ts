@@ -13,6 +13,7 @@ export function entriesFor(flow: Flow, effect: AwardEffect, at: number, hide: Hi
   const targets = resources.length > 0 ? [...new Set(resources.map(pathOf))] : [undefined];
   return saidOf(effect, targets, hide).map((said, index) => ({
     ...said,
+    shown: { target: said.target && hide(said.target) },
     key: `${effect.kind}.${effect.run}.${effect.offer}.${index}`,
     at,
     about: flow,
