@@ -67,6 +67,7 @@ export function rules(commons: Commons) {
     await commons.deferred(1);
     const shown = [
       await commons.claims(),
+      await api.recordWhen(id, ({ waitingOn }) => waitingOn),
       (await api.post('/v1/claims/conflicts', { resources: 'cards' })).body,
       await verdicts('cards/Zq-94'),
       await api.list(`/v1/memory/entries?eventId=${id}`),
@@ -76,6 +77,7 @@ export function rules(commons: Commons) {
       ),
     ];
     holder.letGo();
+    shown.push(await api.ended(id));
     for (const text of shown.map((each) => JSON.stringify(each))) {
       expect(text).toContain('cards/[masked]');
       expect(text).not.toContain('Zq-94');
