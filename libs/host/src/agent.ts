@@ -3,7 +3,7 @@ import type { ExecutorInfo, Settings } from '#config';
 import { AgentQueue } from './agent-queue.js';
 import type { JobOwner, Runner } from './runner.js';
 
-export const DEFAULT_CONCURRENCY = 100;
+export const DEFAULT_CONCURRENCY = 250;
 
 export interface HostedAgent {
   info: ExecutorInfo;

@@ -9,7 +9,7 @@ export interface AgentExecutor {
   supportedEventTypes?: readonly string[];
   /** The tools that it depends on. Its work is held while one is down. */
   tools?: readonly string[];
-  /** Runs at once on each host; default 100. */
+  /** Runs at once on each host; default 250. */
   concurrency?: number;
   /** Lists it in the directory, and makes it a candidate for the tasks that need its capabilities. */
   profile?: Profile;

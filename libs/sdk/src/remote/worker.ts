@@ -6,7 +6,7 @@ import type { AgentExecutor } from '../types.js';
 import { Gateway, isTemporary } from './gateway.js';
 import { LeasedRun } from './leased-run.js';
 
-const DEFAULT_CONCURRENCY = 100;
+const DEFAULT_CONCURRENCY = 250;
 const RETRY_MS = 500;
 const REFUSED_RETRY_MS = 5000;
 const LAST_REQUEST_MS = 2000;
