@@ -10,21 +10,34 @@ const NAMES = Object.keys(RECORD_COLUMNS);
  * collector next to nothing where thousands of small objects would be copied twice.
  */
 export class HistoryPage {
-  private constructor(readonly columns: readonly string[]) {}
+  private constructor(private readonly parts: readonly (readonly string[])[]) {}
 
   /** There must be at least one. */
   static of(snapshots: readonly Snapshot[]): HistoryPage {
-    return new HistoryPage(HISTORY_ROWS.parameters(snapshots));
+    return new HistoryPage([HISTORY_ROWS.parameters(snapshots)]);
   }
 
   static join(pages: readonly HistoryPage[]): HistoryPage {
-    return pages.length === 1
-      ? pages[0]!
-      : new HistoryPage(NAMES.map((_name, at) => pages.map(({ columns }) => columns[at]).join('\n')));
+    return new HistoryPage(pages.flatMap(({ parts }) => parts));
+  }
+
+  /** As bytes, because so long a string would outlast its statement until a full collection. */
+  parameters(): Buffer[] {
+    return NAMES.map((_name, at) => {
+      const texts = this.parts.map((part) => part[at]!);
+      const bytes = Buffer.allocUnsafe(texts.reduce((size, text) => size + Buffer.byteLength(text) + 1, -1));
+      let end = 0;
+      for (const text of texts) {
+        end += bytes.write(text, end);
+        if (end < bytes.length) bytes[end++] = 0x0a;
+      }
+      return bytes;
+    });
   }
 
   cells(column: keyof typeof RECORD_COLUMNS): string[] {
-    return this.columns[NAMES.indexOf(column)]!.split('\n');
+    const at = NAMES.indexOf(column);
+    return ([] as string[]).concat(...this.parts.map((part) => part[at]!.split('\n')));
   }
 
   snapshots(): Snapshot[] {

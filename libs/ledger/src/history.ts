@@ -37,7 +37,7 @@ export async function archivePage(db: Database, page: HistoryPage): Promise<void
 
 async function write(sql: Sql, statement: string, page: HistoryPage): Promise<void> {
   try {
-    await sql.query(statement, [...page.columns, ...FACETS.parameters(page)], 'keep-plan');
+    await sql.query(statement, [...page.parameters(), ...FACETS.parameters(page)], 'keep-plan');
   } catch (error) {
     if ((error as { code?: string }).code !== NO_PARTITION) throw error;
     throw new MissingDaysError(page.cells('id').map(timeOfId));
