@@ -110,9 +110,9 @@ export function trial(name: SystemName, workload: Workload, plan: Plan): Promise
 }
 
 /** Of one core, after a pause in which the garbage of the load is collected. */
-async function idlePercent(meter: Meter, { seconds, warmUpSeconds }: Plan): Promise<ByProcess> {
+async function idlePercent(meter: Meter, { seconds, runs, warmUpSeconds }: Plan): Promise<ByProcess> {
   await sleep(warmUpSeconds * 1000);
-  const { cpuUsPerItem, perSec } = await meter.time(() => sleep(seconds * 1000).then(() => [1, meter.read()]));
+  const { cpuUsPerItem, perSec } = await meter.time(() => sleep(runs * seconds * 1000).then(() => [1, meter.read()]));
   return mapValues(cpuUsPerItem, (us) => (us * perSec) / 10_000);
 }
 
