@@ -11,6 +11,7 @@ import {
   type ToolReply,
   type ToolRequest,
 } from '#calls';
+import { declaredTool } from '#config';
 import { permanent, type ReachError } from '#events';
 import { subjectOf, type Span } from '#flows';
 import { Occurrences } from '#idempotency';
@@ -72,7 +73,7 @@ export class Calls {
     asks.steps.noteCall(ask.scope, toolId, key);
 
     const results = (this.results ??= new CallResults(memory, execution.run.attempts));
-    const replayed = memory.wasRecalled ? results.replay(key) : undefined;
+    const replayed = memory.wasRecalled && this.mayCall(toolId) ? results.replay(key) : undefined;
     if (replayed) {
       if (replayed.error) free();
       if (!UNCOUNTED.has(replayed.error?.code)) asks.counts.inheritToolCall();
@@ -151,6 +152,12 @@ export class Calls {
       counts.add(reply);
       return answered;
     }
+  }
+
+  /** A task's winners share what earlier ones saved, but not what came from a tool that is closed to them. */
+  private mayCall(toolId: string): boolean {
+    const { host, run } = this.asks.execution;
+    return !run.offer || declaredTool(host.platform.project.tools, toolId)?.agents?.includes(run.agent) !== false;
   }
 
   /** Work that depends on a tool waits for it. Any other call just fails fast. */
