@@ -58,6 +58,12 @@ describe('an embedded team', () => {
     expect(barred.error).toMatchObject({ code: 'TOOL_FORBIDDEN' });
   });
 
+  it("keeps a tool's saved result from a later winner that may not call it", async () => {
+    const record = await team.api.run({ eventType: 'audit' });
+    expect(awardsOf(record)).toEqual(['auditor failed', 'intern succeeded']);
+    expect(record.runs[1].output).toMatchObject({ success: false, error: { code: 'TOOL_FORBIDDEN' } });
+  });
+
   it('waits for a paused tool that no bidder declares', async () => {
     await team.api.post('/v1/tools/refund/pause');
     const isHeld = ({ waitingOn }) => waitingOn?.reason === 'tool';

@@ -6,7 +6,7 @@ const AGENTS = readFileSync(join(__dirname, 'project/executors/agents.mjs'), 'ut
 const CROWD = [1, 2, 3, 4, 5, 6, 7, 8].map((number) => `crowd-${number}`);
 /** Each agent costs Kafka three topics, so it hosts only those that its tests use. */
 const ON_KAFKA = [...CROWD, ...'picky archivist temp till-a till-b heir ponderer boss'.split(' ')];
-const CAPABILITIES = 'crowd rotate sort doomed listen choose charge refund barred survive translate'.split(' ');
+const CAPABILITIES = 'crowd rotate sort doomed listen choose charge refund audit barred survive translate'.split(' ');
 
 const route = (eventType, target, maxAttempts = 3) => ({
   routeId: eventType,
@@ -39,6 +39,7 @@ const project = {
     tools: [
       { toolId: 'charge', type: 'http', method: 'POST', endpoint: '${env.TILL_URL}/charges' },
       { toolId: 'refund', type: 'http', method: 'POST', endpoint: '${env.TILL_URL}/refunds', agents: ['cashier'] },
+      { toolId: 'audit', type: 'http', method: 'POST', endpoint: '${env.TILL_URL}/audits', agents: ['auditor'] },
     ],
   },
 };

@@ -65,6 +65,13 @@ export default [
   charging('till-b', done()),
   agent('outsider', ['refund', 'barred'], { profile: { preferredTasks: ['refund'] }, handle: refund }),
   agent('cashier', ['refund'], { handle: refund }),
+  agent('auditor', ['audit'], {
+    profile: { preferredTasks: ['audit'] },
+    handle: async (event, ctx) => ({ success: false, output: await ctx.callTool('audit', { order: event.eventId }) }),
+  }),
+  agent('intern', ['audit'], {
+    handle: async (event, ctx) => done(await ctx.callTool('audit', { order: event.eventId })),
+  }),
   agent('mortal', ['survive', 'lonely'], {
     concurrency: 1,
     handle: ({ payload }) => (payload.pid === process.pid ? never() : done('mortal')),
