@@ -14,8 +14,6 @@ function callsOf(signal: AbortSignal): Set<Call> {
   return calls;
 }
 
-export type CallOptions = Omit<SendOptions, 'signal'> & { signal?: AbortSignal };
-
 /** One send: its time limit, how far it got, and whether it may have taken effect. */
 export class Call {
   stage = 'connect';
@@ -36,7 +34,7 @@ export class Call {
 
   /** A call with a parent is one request among several that the parent makes. */
   constructor(
-    readonly options: CallOptions,
+    readonly options: SendOptions,
     private readonly parent?: Call,
   ) {}
 
@@ -101,7 +99,7 @@ export class Call {
 }
 
 /** Runs work that is not a tool's call, such as a probe, under a limit of its own. */
-export function runLimited<T>(options: CallOptions, work: (call: Call) => Promise<T>): Promise<T> {
+export function runLimited<T>(options: SendOptions, work: (call: Call) => Promise<T>): Promise<T> {
   const call = new Call(options);
   return call.run(() => work(call));
 }
