@@ -12,11 +12,7 @@ describe.each(MODES)('%s', (mode) => {
 
   describe('shared memory', () => memory(commons, mode));
   describe('claims', () => {
-    afterEach(async () => {
-      await commons.drained();
-      commons.visits.length = 0;
-      commons.during = () => undefined;
-    });
+    afterEach(() => commons.reset());
     arbitration(commons);
     if (mode === 'embedded') rules(commons);
     faults(commons, mode);

@@ -13,6 +13,8 @@ const PROJECT = {
   'reach.config.json': {
     partitions: 2,
     leaseMs: 3000,
+    // A bid here asks the ledger, and the tests are about its answer, not about how soon it comes.
+    team: { bidMs: 30_000 },
     mask: ['pin'],
     agents: { far: { remote: true } },
     resources: { disk: { capacity: 10 } },
@@ -114,6 +116,17 @@ export class Commons {
   async deferred(count: number): ReturnType<Commons['claims']> {
     await until(`${count} deferred claims`, async () => (await this.claims('deferred')).length === count);
     return this.claims('deferred');
+  }
+
+  /** Opens every door first, so that a test that failed half-way does not take the next ones with it. */
+  async reset(): Promise<void> {
+    for (const door of this.doors.values()) door.resolve();
+    try {
+      await this.drained();
+    } finally {
+      this.visits.length = 0;
+      this.during = () => undefined;
+    }
   }
 
   async drained(): Promise<void> {

@@ -140,7 +140,8 @@ describe.each(MODES)("the manual's steps (%s)", (mode) => {
         shop.hits.length = 0;
         const sent: string[] = [];
         const isUsed = async (topic: string) => {
-          const offsets = await admin.fetchTopicOffsets(`${install.namespace}.${topic}`);
+          // A new partition is listed a moment before its leader answers for it.
+          const offsets = await admin.fetchTopicOffsets(`${install.namespace}.${topic}`).catch(() => []);
           return offsets.some(({ partition, high }) => partition === 2 && high !== '0');
         };
         await until('the new partitions to be used', async () => {
