@@ -17,7 +17,7 @@ describe.each([
 
   it('returns any line of text unchanged, each at its own position', async () => {
     const sent = ['', 'plain', '\0\r\t', '\ufeff工单 🎫\u2028', 'reach/1', 'é'.repeat(4 << 20), ''];
-    await Promise.all(sent.map((message) => bus.offer(single, message)));
+    await Promise.all(sent.map((message) => bus.publish(single, message)));
     const { got, has } = collect(bus, [single]);
     await has(sent.length);
     expect(got.map(({ message }, index) => message === sent[index])).toEqual(sent.map(() => true));
@@ -154,6 +154,8 @@ describe.each([
   });
 
   it('refuses an offer while too much is unwritten', async () => {
+    // An offer has a time limit, which is not to be spent on creating its topic.
+    await bus.publish(work, 'first');
     const large = 'x'.repeat(13 << 20);
     const writes = numbered(5).map(() => bus.publish(replies, large));
     await expect(bus.offer(work, 'more')).rejects.toMatchObject({ code: 'OVERLOADED' });

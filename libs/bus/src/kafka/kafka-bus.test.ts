@@ -54,7 +54,10 @@ it('lets only transient topics expire, and trims the others up to what is commit
   got[0].ack();
   got[2].ack();
   await subscription.close();
-  expect(await admin.fetchTopicOffsets(nameOf(single))).toMatchObject([{ low: '1', high: '3' }]);
+  // Closing waits for the trim only so long.
+  const offsets = () => admin.fetchTopicOffsets(nameOf(single));
+  await until(async () => (await offsets())[0].low !== '0');
+  expect(await offsets()).toMatchObject([{ low: '1', high: '3' }]);
 });
 
 it('shares each topic among its own subscribers', async () => {

@@ -16,6 +16,13 @@ async function open(role = 'router', url = infra.env.REACH_REDIS_URL!) {
   return opened.at(-1)!;
 }
 
+/** Opening waits for Redis for a second at most. */
+async function ready(role?: string) {
+  const hot = await open(role);
+  await until(() => hot.available);
+  return hot;
+}
+
 async function command(name: string, ...args: (string | number)[]) {
   const redis = new Redis(infra.env.REACH_REDIS_URL!);
   return redis.call(name, ...args).finally(() => redis.disconnect());
@@ -46,14 +53,19 @@ it.each([
     () => command('replicaof', 'no', 'one'),
   ],
 ])('works from memory while Redis is %s, and returns by itself', async (_state, leave, comeBack) => {
-  const hot = await open();
+  const hot = await ready();
   await leave();
-  expect(await Promise.all([hot.add('n', 1, LONG), hot.add('n', 1, LONG)])).toEqual([1, 2]);
-  expect(hot.available).toBe(false);
-  const late = await open();
-  expect([late.available, await late.add('n', 5, LONG)]).toEqual([false, 5]);
-
-  await comeBack();
+  let late: HotState;
+  try {
+    expect(await Promise.all([hot.add('n', 1, LONG), hot.add('n', 1, LONG)])).toEqual([1, 2]);
+    expect(hot.available).toBe(false);
+    late = await open();
+    expect([late.available, await late.add('n', 5, LONG)]).toEqual([false, 5]);
+    // Opening may return before a silent Redis has been given up.
+    await until(() => logged().length >= 2);
+  } finally {
+    await comeBack();
+  }
   await until(() => hot.available && late.available);
   await hot.set([{ key: 'k', value: 'shared', ttlMs: LONG }]);
   expect(await late.get(['k'])).toEqual(['shared']);
@@ -62,7 +74,7 @@ it.each([
 });
 
 it('stays with Redis through a flush of data and scripts', async () => {
-  const hot = await open();
+  const hot = await ready();
   await hot.add('n', 1, LONG);
   await command('flushall');
   await command('script', 'flush');
@@ -70,7 +82,7 @@ it('stays with Redis through a flush of data and scripts', async () => {
 });
 
 it('does not mistake its own stall for an absence', async () => {
-  const hot = await open();
+  const hot = await ready();
   const sum = hot.add('n', 1, LONG);
   await new Promise(setImmediate);
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1500);
@@ -78,10 +90,10 @@ it('does not mistake its own stall for an absence', async () => {
 });
 
 it("keeps to its share of its role's limits while away", async () => {
-  await open('gateway');
-  await (await open()).close();
-  await open();
-  const hot = await open();
+  await ready('gateway');
+  await (await ready()).close();
+  await ready();
+  const hot = await ready();
   await infra.redis!.kill();
   const slots = await Promise.all([...'abcdef'].map((holder) => hot.takeSlot('k', holder, 6, LONG)));
   expect(slots.filter(Boolean)).toHaveLength(3);
@@ -91,7 +103,7 @@ it("keeps to its share of its role's limits while away", async () => {
 });
 
 it('brings back no value or slot that was given up while away', async () => {
-  const hot = await open();
+  const hot = await ready();
   await hot.set(['deleted', 'replaced', 'kept'].map((key) => ({ key, value: 'old', ttlMs: LONG })));
   await hot.takeSlot('k', 'a', 1, LONG);
   await command('config', 'set', 'maxmemory', 1);
@@ -104,7 +116,7 @@ it('brings back no value or slot that was given up while away', async () => {
 });
 
 it('leaves no key without an expiry', async () => {
-  const hot = await open();
+  const hot = await ready();
   await hot.claim(Array.from({ length: 150 }, (_, key) => ({ key: `${key}`, holder: 'a', atMs: 0, untilMs: 1 })));
   await Promise.all([hot.takeTurn('k', LONG, 0), hot.takeSlot('k', 'a', 1, LONG), hot.add('k', 1, LONG)]);
   await hot.setFields('k', [['a', 'b']], LONG);

@@ -90,14 +90,18 @@ it('uses TLS unless told otherwise', async () => {
   expect(hits).toEqual([]);
 });
 
-it('gives the server its deadline, and cancels', async () => {
+it('gives the server its deadline, cancels, and times out', async () => {
   const { address, hits } = await serveOrders(() => undefined);
-  expect(await grpc(address, { timeoutMs: 1500 }).call()).toMatchObject({
-    notApplied: false,
-    error: { code: 'TIMEOUT' },
-  });
-  expect(Number(hits[0].getDeadline())).toBeLessThan(Date.now() + 1500);
+  const { call } = grpc(address, { timeoutMs: 600_000 });
+  const controller = new AbortController();
+  const calling = call({}, { signal: controller.signal });
+  await until(() => hits.length > 0);
+  expect((Number(hits[0].getDeadline()) - Date.now()) / 600_000).toBeCloseTo(1, 1);
+  controller.abort();
+  expect(await calling).toMatchObject({ notApplied: false, error: { code: 'CANCELLED' } });
   await until(() => hits[0].cancelled);
+  // The connection is there by now, so this call goes out before its time can run out.
+  expect(await call({}, { timeoutMs: 300 })).toMatchObject({ notApplied: false, error: { code: 'TIMEOUT' } });
 });
 
 it('marks the oversized answer of a write', async () => {

@@ -1,5 +1,6 @@
 import { parseVerbatim } from '#json';
 import { closedUrl, open, refusedFor, serve, until } from '../test/harness.js';
+import { holdTimeouts } from '../test/timeouts.js';
 import { retryAfterMs } from './response.js';
 
 const http = (endpoint, more = {}, options = {}) => open({ type: 'http', endpoint, ...more }, options);
@@ -138,7 +139,8 @@ describe('failures', () => {
 
   it('times out with an unknown outcome and hangs up', async () => {
     let closed = false;
-    const { url } = await serve((_hit, response) => void response.on('close', () => (closed = true)));
+    const { url, hits } = await serve((_hit, response) => void response.on('close', () => (closed = true)));
+    holdTimeouts(() => hits.length > 0);
     const result = await http(url, { timeoutMs: 1000 }).call();
     expect(result).toMatchObject({
       notApplied: false,
@@ -173,7 +175,10 @@ describe('failures', () => {
     const { url } = await serve((_hit, response) => {
       response.writeHead(201).write('{"id":', () => how === 'breaks' && response.socket.end());
     });
-    expect((await http(url, { timeoutMs: 1500 }).call()).value).toEqual({ resultOmitted: 'unreadable' });
+    holdTimeouts(({ stage }) => stage === 'response');
+    expect((await http(url, { timeoutMs: how === 'stalls' ? 300 : 30_000 }).call()).value).toEqual({
+      resultOmitted: 'unreadable',
+    });
   });
 });
 

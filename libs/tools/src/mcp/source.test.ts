@@ -1,8 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Call } from '../call.js';
 import { afterTest, isRunning, open, refusedFor, serve, tempDir, until } from '../test/harness.js';
+import { holdTimeouts } from '../test/timeouts.js';
 
 const SERVER = join(__dirname, '../test/mcp-server.mjs');
 const env = { KEY: 'mcp-secret-1' };
@@ -20,6 +22,13 @@ async function entryFor(transport, mode = 'normal') {
 
 const mcp = async (transport, more = {}, mode = undefined) =>
   open({ ...(await entryFor(transport, mode)), ...more }, { env, maxResultBytes: 10_000 });
+
+/** The SDK has a limit of its own, just behind the time that remains, which must not run out meanwhile. */
+function timeOutOnlyOnce(reached) {
+  holdTimeouts(reached);
+  const remaining = jest.spyOn(Call.prototype, 'remainingMs', 'get').mockReturnValue(30_000);
+  afterTest(() => remaining.mockRestore());
+}
 
 describe.each(['stdio', 'sessions', 'stateless'])('mcp over %s', (transport) => {
   it('lists every page, and calls its tools', async () => {
@@ -42,7 +51,9 @@ describe.each(['stdio', 'sessions', 'stateless'])('mcp over %s', (transport) => 
       notApplied: false,
       error: { code: 'TOOL_FAILED', retryable: false, message: 'The tool reported an error: No stock' },
     });
-    expect(await call({ do: 'hang' }, { ...act, timeoutMs: 500 })).toMatchObject({
+    const mark = join(tempDir(), 'hanging');
+    timeOutOnlyOnce(() => existsSync(mark));
+    expect(await call({ do: 'hang', mark }, { ...act, timeoutMs: 500 })).toMatchObject({
       notApplied: false,
       error: { code: 'TIMEOUT' },
     });
@@ -71,9 +82,10 @@ it('distrusts hints by default, and sees a change of the list', async () => {
 });
 
 it('fails discovery that hangs on a later page, rather than go on with fewer tools', async () => {
-  const { registry } = await mcp('stateless', { discoveryTimeoutMs: 3000 }, 'hang');
+  timeOutOnlyOnce(({ stage }) => stage === 'list page 2');
+  const { registry } = await mcp('stateless', { discoveryTimeoutMs: 1000 }, 'hang');
   const error = await registry.resolve('t.echo');
-  expect(error).toMatchObject({ code: 'TIMEOUT', stage: 'discover', budget: 'discoveryTimeoutMs', limit: 3000 });
+  expect(error).toMatchObject({ code: 'TIMEOUT', stage: 'discover', budget: 'discoveryTimeoutMs', limit: 1000 });
   expect(error.message).toMatch(/MCP server t failed at list page 2/);
   expect(await registry.describe()).toMatchObject([{ toolId: 't', error: { code: 'TIMEOUT' } }]);
 });

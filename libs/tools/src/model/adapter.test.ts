@@ -1,4 +1,5 @@
 import { closedUrl, open, refusedFor, serve } from '../test/harness.js';
+import { holdTimeouts } from '../test/timeouts.js';
 
 const env = { KEY: 'sk-model-secret' };
 const price = { inputUsdPerMillion: 3, outputUsdPerMillion: 15 };
@@ -263,6 +264,7 @@ describe('fallbacks', () => {
 
   it('shares one deadline between models that hang, within what was reserved', async () => {
     const { url, hits } = await serve(() => undefined);
+    holdTimeouts((_call, { budget }) => hits.length >= (budget === 'attemptTimeoutMs' ? 1 : 2));
     const result = await chain(url, url, { timeoutMs: 2000 }).call(hello);
     expect(result.error).toMatchObject({ code: 'TIMEOUT', limit: 2000 });
     expect(hits).toHaveLength(2);

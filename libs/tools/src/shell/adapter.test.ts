@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isRunning, open, refusedFor, tempDir, until } from '../test/harness.js';
+import { holdTimeouts } from '../test/timeouts.js';
 
 const shell = (command, more = {}, options = {}) => open({ type: 'shell', command, ...more }, options);
 
@@ -42,9 +43,10 @@ it('takes JSON in and out', async () => {
 
 it('kills the whole process group at the timeout', async () => {
   const dir = tempDir();
+  holdTimeouts(() => existsSync(join(dir, 'started')));
   const result = await shell(
-    ['sh', '-c', 'trap "" TERM; sleep 60 & echo $! > pid; wait'],
-    { timeoutMs: 1500 },
+    ['sh', '-c', 'trap "" TERM; sleep 60 & echo $! > pid; touch started; wait'],
+    { timeoutMs: 300 },
     { dir },
   ).call();
   expect(result).toMatchObject({ notApplied: false, error: { code: 'TIMEOUT' } });

@@ -1,4 +1,5 @@
 // An MCP server on the official SDK. Run as a program it serves stdio; `mode` makes its discovery misbehave.
+import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { randomUUID } from 'node:crypto';
 import { NodeStreamableHTTPServerTransport, toNodeHandler } from '@modelcontextprotocol/node';
@@ -25,7 +26,10 @@ function makeServer() {
   server.setRequestHandler('tools/call', async ({ params: { name, arguments: args } }, { mcpReq }) => {
     if (name === 'act') acts++;
     if (args.do === 'exit') process.exit(1);
-    if (args.do === 'hang') await never();
+    if (args.do === 'hang') {
+      writeFileSync(args.mark, '');
+      await never();
+    }
     if (args.do === 'grow') {
       TOOLS.push({ name: 'extra', inputSchema: object });
       await mcpReq.notify({ method: 'notifications/tools/list_changed' });
