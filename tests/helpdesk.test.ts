@@ -1,5 +1,16 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Downstream, Install, MODES, ROOT, until } from '#dev/rig';
+
+const fileOf = (name: string) => readFileSync(join(ROOT, 'examples/helpdesk', name), 'utf8');
+/** The example's timeouts are 2 s and less, so a busy machine would add attempts to those that are counted here. */
+const unhurried = (name: string) =>
+  JSON.parse(fileOf(name), (key, value) => (key === 'timeoutMs' ? 20 * value : value));
+const project = {
+  'routes.json': unhurried('routes.json'),
+  'tools.json': unhurried('tools.json'),
+  'executors/agents.ts': fileOf('executors/agents.ts'),
+};
 
 const complaint = (bizKey: string, text = `refund ${bizKey}`) => ({
   eventType: 'USER_MESSAGE',
@@ -18,7 +29,7 @@ describe.each(MODES)('the helpdesk example, %s', (mode) => {
     tickets = await Downstream.start();
     install = await Install.start({
       mode,
-      project: join(ROOT, 'examples/helpdesk'),
+      project,
       env: { TICKETS_URL: tickets.url, TICKETS_TOKEN: 'token-for-tickets' },
     });
   });
@@ -80,6 +91,7 @@ describe.each(MODES)('the helpdesk example, %s', (mode) => {
 
   it('gets fifty tickets at once through a limit of 10 a second, each at its first attempt', async () => {
     const { api } = install;
+    const sentAt = Date.now();
     await api.sendAll(Array.from({ length: 50 }, (_, n) => ({ ...complaint(`burst ${n}`), correlationId: 'burst' })));
     const done = await until('50 tickets', async () => {
       const ended = await api.list('/v1/events?correlationId=burst&agent=ticketing&status=succeeded');
@@ -87,7 +99,13 @@ describe.each(MODES)('the helpdesk example, %s', (mode) => {
     });
     const times = tickets.at('/tickets').flatMap(({ body, at }) => (body.title.includes('burst') ? [at] : []));
     expect(times).toHaveLength(50);
-    expect(times.at(-1)! - times[0]!).toBeGreaterThan(4000);
+    expect(times.at(-1)! - sentAt).toBeGreaterThan(4800);
     expect(done.filter(({ runs }) => runs[0]!.attempts !== 1)).toEqual([]);
+    // The wait for a turn does not count against a run's timeout.
+    const uncountedMs = done.map(({ timeline, used }) => {
+      const { startedAt, endedAt } = timeline.findLast(({ kind }) => kind === 'run')!;
+      return endedAt! - startedAt - used!.runMs;
+    });
+    expect(Math.max(...uncountedMs)).toBeGreaterThan(500);
   });
 });

@@ -57,7 +57,8 @@ it('shows a stuck call as an open span, among its attempts, children and budget,
   await shows('of 10', '.budget');
   release();
   await shows(/^Succeeded in/);
-  expect(await page.locator('.waterfall .open').count()).toBe(0);
+  // The child's spans are loaded apart from the event's, and less often.
+  await page.locator('.waterfall .open').first().waitFor({ state: 'detached' });
 });
 
 it('tails the events that match a filter', async () => {
@@ -107,7 +108,7 @@ it('pages through a cause, and discards it only once that is confirmed', async (
     return page.locator('tbody a').allTextContents();
   };
   await open('dead-letters');
-  await page.locator('.cause a').click();
+  await page.locator('[aria-label=Dead] .cause a').click();
   const first = await pageOf(50);
   expect(await button('Previous').isDisabled()).toBe(true);
   await button('Next').click();

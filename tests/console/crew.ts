@@ -26,7 +26,7 @@ const route = (eventType: string, target: object) => ({
 
 /** Agents that bid, claim and remember. Their one tool is at SERVICE_URL. */
 export const crew = {
-  'reach.config.json': { partitions: 2, resources: { disk: { capacity: 10 } } },
+  'reach.config.json': { partitions: 2, team: { bidMs: 30_000 }, resources: { disk: { capacity: 10 } } },
   'routes.json': {
     routes: [
       route('ARCHIVE', { capability: 'archive', resources: ['docs/${payload.file}'] }),

@@ -81,6 +81,8 @@ it('says whether something has failed before, and why', async () => {
 it("walks a chain back, telling the platform's lineage from an agent's word", async () => {
   const record = { kind: 'change', action: 'purge', target: MARKUP, related: [archived], detail: { note: MARKUP } };
   await tab.api.run({ eventType: 'INDEX', payload: { next: { eventType: 'CLEAN', payload: { record } } } });
+  // The page is loaded once, and names an event only if the ledger has it.
+  await until('its end', async () => (await tab.api.list('/v1/events?eventType=CLEAN&status=succeeded')).length);
   await until('the entry', async () => (await tab.api.list('/v1/memory/entries?action=purge')).length);
   await open('team/memory?action=purge');
   await shows('purge', 'tbody');

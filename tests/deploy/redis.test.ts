@@ -59,6 +59,8 @@ it('follows Sentinel to a new primary, past a Sentinel that is gone', async () =
   await until('the replica', async () => (await replica.cli('info', 'replication')).includes('link_status:up'));
   const watch = [`sentinel monitor Main ${hostAndPort} 1`, `sentinel auth-pass Main ${REDIS_ADMIN_PASSWORD}`];
   const sentinel = await startSecureRedis(sandbox, watch, '--sentinel');
+  // A Sentinel that has stood still for 2 s otherwise does nothing for the next 30.
+  expect(await sentinel.cli('sentinel', 'debug', 'tilt-trigger', '120000')).toBe('OK');
   const hot = await open({
     REACH_REDIS_URL: `rediss://${REDIS_LOGIN}@Main`,
     REACH_REDIS_SENTINELS: `127.0.0.1:${await freePort()},${sentinel.address}`,

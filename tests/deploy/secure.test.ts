@@ -18,6 +18,7 @@ let ledger: Record<string, string>;
 const projectFor = (url: string) => ({
   'reach.config.json': {
     partitions: 2,
+    team: { bidMs: 30_000 },
     agents: { away: { remote: true } },
     triggers: [{ triggerId: 'theirs', type: 'kafka', topic: 'theirs' }],
   },
@@ -164,6 +165,8 @@ describe("with the manual's Kafka ACLs", () => {
       ssl: { ca: cert, cert, key },
       sasl: { mechanism: 'plain', username: 'executor-host', password: kafka.password },
       retry: { retries: 0 },
+      // With no retry, the default of 1 s for a TLS handshake is too little on a busy machine.
+      connectionTimeout: 30_000,
     });
     const [producer, admin] = [client.producer({ allowAutoTopicCreation: false }), client.admin()];
     const write = (topic: string) => producer.send({ topic, messages: [{ value: '' }] });

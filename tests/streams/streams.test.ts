@@ -145,8 +145,12 @@ describe("a browser's token", () => {
   });
 
   it('ends its stream when it runs out', async () => {
-    const access_token = await tokenFor({ correlationId: 'brief', ttlSec: 2 });
-    expect((await (await listen(api, { access_token })).all()).at(-1)).toMatchObject({
+    const { access_token, stream } = await until('a token to be used before it runs out', async () => {
+      const access_token = await tokenFor({ correlationId: 'brief', ttlSec: 2 });
+      const stream = await listen(api, { access_token });
+      return stream.response.status !== 401 && { access_token, stream };
+    });
+    expect((await stream.all()).at(-1)).toMatchObject({
       type: 'closed',
       code: 'UNAUTHENTICATED',
     });

@@ -85,6 +85,7 @@ it('masks fields wherever they are shown, while executors and tools get the real
   stop.abort();
   expect(install.logs).toContain('Telling [masked]');
   expect(install.logs).not.toContain(payload.ssn);
+  await until('the dead letter', async () => (await api.list('/v1/dead-letters')).length);
   const lists = await Promise.all(['/v1/events', '/v1/dead-letters'].map((path) => api.get(path)));
   for (const shown of [JSON.stringify(record), ...streams, ...[approved, failed, ...lists].map(({ text }) => text)]) {
     expect(shown).toContain('[masked]');

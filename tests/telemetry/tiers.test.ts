@@ -24,8 +24,9 @@ let install: Install;
 let downstream: Downstream;
 
 beforeAll(async () => {
+  const program = await buildCollector();
   const address = `127.0.0.1:${await freePort()}`;
-  collector = spawn(await buildCollector(), [address]);
+  collector = spawn(program, [address]);
   createInterface(collector.stdout!).on('line', (line) => {
     for (const { resource, scopeSpans } of JSON.parse(line).resourceSpans) {
       const service = resource.attributes.find(({ key }: { key: string }) => key === 'service.name').value.stringValue;

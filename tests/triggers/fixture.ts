@@ -48,7 +48,11 @@ export const keptBytes = ({ payload }: { payload?: Record<string, unknown> }) =>
 export async function createTopics(broker: string, topics: string[]) {
   const admin = (await openKafkaClient({ brokers: broker.split(',') })).admin();
   await admin.connect();
-  await admin.createTopics({ waitForLeaders: false, topics: topics.map((topic) => ({ topic, numPartitions: 2 })) });
+  await admin.createTopics({
+    waitForLeaders: false,
+    timeout: 25_000,
+    topics: topics.map((topic) => ({ topic, numPartitions: 2 })),
+  });
   return admin;
 }
 
