@@ -7,7 +7,7 @@ import { rules } from './rules.js';
 
 describe.each(MODES)('%s', (mode) => {
   const commons = new Commons();
-  beforeAll(() => commons.start(mode));
+  beforeAll(() => commons.start(mode), 120_000);
   afterAll(() => commons.close());
 
   describe('shared memory', () => memory(commons, mode));

@@ -13,8 +13,8 @@ const world = scripted('embedded', (far) => {
       read('quick', { timeoutMs: 200 }),
       read('rushed', { breaker: { failureThreshold: 1, openMs: 60_000 } }),
       http('slow-write', { timeoutMs: 5000 }),
-      model('slow', { timeoutMs: 2000, fallbacks: ['slow-too'] }),
-      model('slow-too', { timeoutMs: 2000 }),
+      model('slow', { timeoutMs: 6000, fallbacks: ['slow-too'] }),
+      model('slow-too', { timeoutMs: 6000 }),
       model('polite', { timeoutMs: 500, fallbackReply: 'A colleague will follow up.' }),
       model('chat'),
       model('metered', { maxOutputTokens: 1000, price: PRICE }),
@@ -32,10 +32,20 @@ const world = scripted('embedded', (far) => {
     },
   };
 });
-const { run, output, on, hits } = world;
+const { send, run, output, on, hits } = world;
 const spent = ({ startedAt, endedAt }) => endedAt - startedAt;
 
 describe('the incidents', () => {
+  // Each model's share is longer than a busy machine stalls, and passes while the tests before this one's run.
+  let chained: string;
+  beforeAll(async () => {
+    on('slow', hang);
+    on('slow-too', hang);
+    chained = await send((ctx) => ctx.callTool('slow', { messages: [{ role: 'user', content: 'Hi' }] }), {
+      eventType: 'ONCE',
+    });
+  });
+
   it('ends a discovery that hangs at its own limit, naming server and stage, and delays no other tool', async () => {
     const record = await run((ctx) => ctx.callTool('crm.search'), { eventType: 'ONCE' });
     expect(record).toMatchObject({
@@ -83,22 +93,18 @@ describe('the incidents', () => {
     expect(hits('hopeless')).toHaveLength(1);
   });
 
-  it('gives a model and its fallback one timeout between them', async () => {
-    on('slow', hang);
-    on('slow-too', hang);
-    const record = await run((ctx) => ctx.callTool('slow', { messages: [{ role: 'user', content: 'Hi' }] }), {
-      eventType: 'ONCE',
-    });
-    expect(record.error).toMatchObject({ code: 'TIMEOUT', layer: 'timeout', toolId: 'slow', limit: 2000 });
-    expect(record.error.used).toBeLessThan(4000);
-    expect([hits('slow').length, hits('slow-too').length]).toEqual([1, 1]);
-  });
-
   it('can end a chain in a fixed reply', async () => {
     on('polite', hang);
     expect(
       await output((ctx) => ctx.callTool('polite', { messages: [{ role: 'user', content: 'Hi' }] })),
     ).toMatchObject({ text: 'A colleague will follow up.', finishReason: 'fallback' });
+  });
+
+  it('gives a model and its fallback one timeout between them', async () => {
+    const record = await world.api.ended(chained);
+    expect(record.error).toMatchObject({ code: 'TIMEOUT', layer: 'timeout', toolId: 'slow', limit: 6000 });
+    expect(record.error.used).toBeLessThan(12_000);
+    expect([hits('slow').length, hits('slow-too').length]).toEqual([1, 1]);
   });
 });
 

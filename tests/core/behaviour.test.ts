@@ -10,6 +10,7 @@ import { schedulingSuite } from './scheduling.js';
 describe.each(MODES)('%s', (mode) => {
   const fixture = new Fixture();
   beforeAll(() => fixture.start(mode), 120_000);
+  afterEach(() => fixture.reset());
   afterAll(() => fixture.close());
 
   describe('the API', () => apiSuite(fixture));

@@ -11,6 +11,17 @@ export function durableSuite(f: Fixture) {
   const waiting = (id: string) => f.api.recordWhen(id, ({ status }) => status === 'waiting');
   const cancel = (id: string) => f.api.post(`/v1/events/${id}/cancel`);
 
+  // These sleep for longer than a busy machine stalls, and do so while the tests before theirs run.
+  let sleeper: string, forEver: string, racer: string;
+  beforeAll(async () => {
+    [forEver, sleeper, racer] = await f.api.sendAll([
+      script('steps', { ms: 86_400_000 }, { eventType: 'single' }),
+      script('steps', { ms: 4500 }, { eventType: 'single' }),
+      script('race', {}, { correlationId: 'race' }),
+      paid(1, { correlationId: 'race' }),
+    ]);
+  });
+
   it('runs a step once, through sleeps and a retry', async () => {
     f.on('stepped', () => ({ n: 1 }));
     const record = await f.api.run(script('steps', { id: 'stepped', ms: 20, failOnce: true }));
@@ -18,16 +29,6 @@ export function durableSuite(f: Fixture) {
       { status: 'succeeded', attempts: 2, output: { first: { n: 1 }, a: 'a', b: 'b' } },
     ]);
     expect(f.hits('stepped', '/step')).toHaveLength(1);
-  });
-
-  it('charges a sleep neither a slot nor the attempt', async () => {
-    const id = await f.api.send(script('steps', { ms: 1500 }, { eventType: 'single' }));
-    const forEver = await f.api.send(script('steps', { ms: 86_400_000 }, { eventType: 'single' }));
-    expect((await waiting(forEver)).waitingOn).toMatchObject({ reason: 'sleep', until: expect.any(Number) });
-    const record = await f.api.ended(id);
-    expect(record.runs).toMatchObject([{ status: 'succeeded', attempts: 1 }]);
-    const sleep = record.timeline.find(({ name }) => name === 'sleep')!;
-    expect(sleep.endedAt! - sleep.startedAt).toBeGreaterThanOrEqual(1500);
   });
 
   it('resumes on a matching event of its own correlation, and gives each wait another', async () => {
@@ -91,14 +92,6 @@ export function durableSuite(f: Fixture) {
     });
   });
 
-  it('sees the same winner of a race each time it is resumed', async () => {
-    const [id] = await f.api.sendAll([
-      script('race', {}, { correlationId: 'race' }),
-      paid(1, { correlationId: 'race' }),
-    ]);
-    expect((await f.api.ended(id)).runs[0].output).toBe('event');
-  });
-
   it("gives each parallel branch its own sub-agent's answer", async () => {
     const release = f.hold('branch a');
     f.on('branch c', () => void setTimeout(release, 100));
@@ -138,19 +131,31 @@ export function durableSuite(f: Fixture) {
   });
 
   it.each([
-    ['spin', 'TIMEOUT'],
-    ['spinOnPromises', 'TIMEOUT'],
-    ['exit', 'EXECUTOR_CRASHED'],
-    ['stray', 'EXECUTOR_THREW'],
-  ])("dead-letters an executor that does %s, and spends no innocent run's attempt", async (name, code) => {
+    ['spin', 'risky', 'TIMEOUT'],
+    ['spinOnPromises', 'risky', 'TIMEOUT'],
+    ['exit', 'crashing', 'EXECUTOR_CRASHED'],
+    ['stray', 'crashing', 'EXECUTOR_THREW'],
+  ])("dead-letters an executor that does %s, and spends no innocent run's attempt", async (name, eventType, code) => {
     const release = f.hold(`beside ${name}`);
     const innocent = await f.api.send(script('relay', { id: `beside ${name}` }, { eventType: 'innocent' }));
     await f.reached(`beside ${name}`);
-    expect(await f.api.run(script(name, {}, { eventType: 'risky' }))).toMatchObject({
+    expect(await f.api.run(script(name, {}, { eventType }))).toMatchObject({
       status: 'dead',
       runs: [{ attempts: 2, error: { code } }],
     });
     release();
     expect((await f.api.ended(innocent)).runs).toMatchObject([{ status: 'succeeded', attempts: 1 }]);
+  });
+
+  it('charges a sleep neither a slot nor the attempt', async () => {
+    expect((await waiting(forEver)).waitingOn).toMatchObject({ reason: 'sleep', until: expect.any(Number) });
+    const record = await f.api.ended(sleeper);
+    expect(record.runs).toMatchObject([{ status: 'succeeded', attempts: 1 }]);
+    const sleep = record.timeline.find(({ name }) => name === 'sleep')!;
+    expect(sleep.endedAt! - sleep.startedAt).toBeGreaterThanOrEqual(4500);
+  });
+
+  it('sees the same winner of a race each time it is resumed', async () => {
+    expect((await f.api.ended(racer)).runs[0].output).toBe('event');
   });
 }

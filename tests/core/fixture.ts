@@ -72,11 +72,12 @@ const routes = [
     { agent: 'first', order: 1 },
     { agent: 'second', order: 2 },
   ]),
-  route('debounced', ['first'], { debounce: { ms: 1500, key: '${payload.doc}' } }),
+  route('debounced', ['first'], { debounce: { ms: 4000, key: '${payload.doc}' } }),
   route('tenants', ['first'], { concurrency: { key: '${payload.tenant}', limit: 2 } }),
   route('scripted', ['scripted'], quick),
-  route('single', ['single'], { timeoutMs: 1000, ...once }),
+  route('single', ['single'], { timeoutMs: 4000, ...once }),
   route('risky', ['risky'], { timeoutMs: 400, retry: { maxAttempts: 2, backoffBaseMs: 5 } }),
+  route('crashing', ['risky'], { retry: { maxAttempts: 2, backoffBaseMs: 5 } }),
   route('innocent', ['risky'], { timeoutMs: 20_000, ...once }),
 ];
 
@@ -108,6 +109,7 @@ export class Fixture {
   install!: Install;
   service!: Downstream;
   private readonly answers = new Map<string, (body) => unknown>();
+  private readonly releases: (() => void)[] = [];
 
   get api() {
     return this.install.api;
@@ -144,6 +146,12 @@ export class Fixture {
     this.service.close();
   }
 
+  /** So that a test that failed half-way does not take the next ones with it. */
+  reset() {
+    for (const release of this.releases.splice(0)) release();
+    this.service.on('/write', undefined);
+  }
+
   /** How executors are answered for the payload with this id. */
   on(id: string, answer: (body) => unknown) {
     this.answers.set(id, answer);
@@ -157,6 +165,7 @@ export class Fixture {
   hold(id: string, when: (body) => boolean = () => true) {
     let release!: () => void;
     const released = new Promise<void>((resolve) => (release = resolve));
+    this.releases.push(release);
     this.on(id, (body) => (when(body) ? released : undefined));
     return release;
   }

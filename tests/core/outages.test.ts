@@ -21,6 +21,7 @@ describe('when a server is away', () => {
     infra = await startInfra({ kafka: 1, redis: true, postgres: true });
     await f.start('kafka', { servers: infra.env });
   }, 180_000);
+  afterEach(() => f.reset());
   afterAll(async () => {
     await f.close();
     await infra.down();
@@ -38,10 +39,14 @@ describe('when a server is away', () => {
   }, 120_000);
 
   it('Redis, flushed: claims come back from the archive', async () => {
-    const original = await f.api.run({ eventType: 'plain', bizKey: 'flushed' });
     const redis = new Redis(infra.env.REACH_REDIS_URL!);
+    const restored = () =>
+      until('the claims to be restored', async () => (await redis.keys('*claims-warm*')).length > 0);
+    // Redis has just been restarted, and the mark of that restoration must not be taken for the next one's.
+    await restored();
+    const original = await f.api.run({ eventType: 'plain', bizKey: 'flushed' });
     await redis.flushall();
-    await until('the claims to be restored', async () => (await redis.keys('*claims-warm*')).length > 0);
+    await restored();
     redis.disconnect();
     expect((await f.api.run({ eventType: 'plain', bizKey: 'flushed' })).duplicateOf).toBe(original.eventId);
   });

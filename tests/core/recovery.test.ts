@@ -7,6 +7,7 @@ const running = (f: Fixture, id: string) => f.api.recordWhen(id, ({ runs }) => r
 describe.each(MODES)('a restart, %s', (mode) => {
   const f = new Fixture();
   beforeAll(() => f.start(mode), 120_000);
+  afterEach(() => f.reset());
   afterAll(() => f.close());
 
   it('after kill -9 under load loses no accepted event, repeats no write, and forgets no business key', async () => {
@@ -80,6 +81,7 @@ describe.each(MODES)('a restart, %s', (mode) => {
 describe('separate tiers on Kafka', () => {
   const f = new Fixture();
   beforeAll(() => f.create('kafka'));
+  afterEach(() => f.reset());
   afterAll(() => f.close());
 
   it('start in any order, and spend no attempt on a tier that is not there yet', async () => {
@@ -161,7 +163,7 @@ describe('separate tiers on Kafka', () => {
     let calls = 0;
     const release = f.hold('frozen', () => ++calls === 1);
     const id = await f.api.send({ eventType: 'scripted', payload: { script: 'relayThenWrite', id: 'frozen' } });
-    await running(f, id);
+    await Promise.all([running(f, id), f.reached('frozen')]);
     const [frozen] = f.install.live('executor-host');
     frozen.signal('SIGSTOP');
     release();

@@ -56,7 +56,6 @@ export function retrySuite(f: Fixture) {
       status: 'dead',
       runs: [{ attempts: 1, error: { code: 'TOOL_FAILED', status: 422 } }],
     });
-    f.service.on('/write', undefined);
   });
 
   it.each([
@@ -72,7 +71,6 @@ export function retrySuite(f: Fixture) {
       runs: [{ attempts: 2 }],
     });
     expect(gaps(f.hits(id, '/write'))[0]).toBeGreaterThanOrEqual(atLeastMs - 2);
-    f.service.on('/write', undefined);
   });
 
   it('holds no slot while it waits to retry', async () => {
@@ -166,6 +164,5 @@ export function retrySuite(f: Fixture) {
     await operate('resolve', { eventIds: [eventId], outcome, result: { ticket: 7 } });
     expect((await f.api.recordWhen(eventId, ({ status }) => status === 'succeeded')).runs[0].output).toEqual(output);
     expect(f.hits(outcome, '/write')).toHaveLength(sendings);
-    f.service.on('/write', undefined);
   });
 }

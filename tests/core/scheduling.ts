@@ -5,6 +5,28 @@ export function schedulingSuite(f: Fixture) {
   const allEnded = (ids: string[]) => Promise.all(ids.map((id) => f.api.ended(id)));
   const times = <T>(count: number, make: (n: number) => T) => Array.from({ length: count }, (_, n) => make(n));
 
+  // These are put off for longer than a busy machine stalls, and wait while the tests before theirs run.
+  let deliverAt: number, delayed: string[], together: string[], burst: string[];
+  beforeAll(async () => {
+    deliverAt = Date.now() + 4500;
+    const ordered = (id: string, n: number, when: object) => ({
+      eventType: 'ordered',
+      orderKey: id,
+      ...when,
+      payload: { id, n },
+    });
+    [delayed, together, burst] = await Promise.all(
+      [
+        [ordered('delayed', 0, { deliverAt }), ordered('delayed', 1, {})],
+        times(20, (n) => ordered('together', n, { deliverAt })),
+        ['a', 'b', 'a', undefined, 'a', undefined].map((doc, n) => ({
+          eventType: 'debounced',
+          payload: { id: 'debounced', doc, n },
+        })),
+      ].map((events) => f.api.sendAll(events)),
+    );
+  });
+
   it('lets high overtake a backlog, and low move all the same', async () => {
     const release = f.hold('blocker');
     await f.api.send({ eventType: 'narrow', payload: { id: 'blocker' } });
@@ -81,57 +103,6 @@ export function schedulingSuite(f: Fixture) {
     expect(f.hits('blocked').flatMap(({ body }) => (body.agent === 'second' ? body.n : []))).toEqual([0, 1]);
   });
 
-  it('delivers at deliverAt, and then at the tail of its key', async () => {
-    const deliverAt = Date.now() + 2500;
-    const ids = await f.api.sendAll(
-      [{ deliverAt }, {}].map((when, n) => ({
-        eventType: 'ordered',
-        orderKey: 'delayed',
-        ...when,
-        payload: { id: 'delayed', n },
-      })),
-    );
-    const [delayed] = await allEnded(ids);
-    expect(f.hits('delayed').find(({ body }) => body.n === 0)!.at).toBeGreaterThanOrEqual(deliverAt);
-    expect(f.hits('delayed').map(({ body }) => body.n)).toEqual([1, 0]);
-    expect(delayed.timeline.map(({ name }) => name)).toContain('delay');
-  });
-
-  it('keeps the order of events that are due at the same moment', async () => {
-    const deliverAt = Date.now() + 500;
-    await allEnded(
-      await f.api.sendAll(
-        times(20, (n) => ({ eventType: 'ordered', orderKey: 'together', deliverAt, payload: { id: 'together', n } })),
-      ),
-    );
-    expect(f.hits('together').map(({ body }) => body.n)).toEqual(times(20, (n) => n));
-  });
-
-  it('runs only the last of a burst under each debounce key, and every event that has none', async () => {
-    const records = await allEnded(
-      await f.api.sendAll(
-        ['a', 'b', 'a', undefined, 'a', undefined].map((doc, n) => ({
-          eventType: 'debounced',
-          payload: { id: 'debounced', doc, n },
-        })),
-      ),
-    );
-    expect(records.map(({ error }) => error?.code)).toEqual([
-      'DEBOUNCED',
-      undefined,
-      'DEBOUNCED',
-      undefined,
-      undefined,
-      undefined,
-    ]);
-    expect(
-      f
-        .hits('debounced')
-        .map(({ body }) => body.n)
-        .sort(),
-    ).toEqual([1, 3, 4, 5]);
-  });
-
   it('keeps one tenant to its share of the slots', async () => {
     const release = f.hold('greedy');
     const ids = await f.api.sendAll(times(8, () => ({ eventType: 'tenants', payload: { id: 'greedy', tenant: 'a' } })));
@@ -150,5 +121,35 @@ export function schedulingSuite(f: Fixture) {
     expect(records.map(({ runs }) => runs[0].attempts)).toEqual(Array(16).fill(1));
     expect(f.hits('paced')).toHaveLength(16);
     expect(f.hits('paced').at(-1)!.at - startedAt).toBeGreaterThanOrEqual(1490);
+  });
+
+  it('delivers at deliverAt, and then at the tail of its key', async () => {
+    const [record] = await allEnded(delayed);
+    expect(f.hits('delayed').find(({ body }) => body.n === 0)!.at).toBeGreaterThanOrEqual(deliverAt);
+    expect(f.hits('delayed').map(({ body }) => body.n)).toEqual([1, 0]);
+    expect(record.timeline.map(({ name }) => name)).toContain('delay');
+  });
+
+  it('keeps the order of events that are due at the same moment', async () => {
+    await allEnded(together);
+    expect(f.hits('together').map(({ body }) => body.n)).toEqual(times(20, (n) => n));
+  });
+
+  it('runs only the last of a burst under each debounce key, and every event that has none', async () => {
+    const records = await allEnded(burst);
+    expect(records.map(({ error }) => error?.code)).toEqual([
+      'DEBOUNCED',
+      undefined,
+      'DEBOUNCED',
+      undefined,
+      undefined,
+      undefined,
+    ]);
+    expect(
+      f
+        .hits('debounced')
+        .map(({ body }) => body.n)
+        .sort(),
+    ).toEqual([1, 3, 4, 5]);
   });
 }

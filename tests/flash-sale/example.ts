@@ -25,10 +25,13 @@ export class Customer {
   async say(text: string) {
     const { length } = (await this.state()).turns;
     expect((await this.act('say', { text })).status).toBe(200);
-    return until(`a reply to ${text}`, async () => {
-      const turn = (await this.state()).turns[length];
-      return turn && !['accepted', 'running', 'waiting'].includes(turn.status) && turn;
+    const look = async () => (await this.state()).turns[length];
+    await until(`a reply to ${text}`, async () => {
+      const turn = await look();
+      return turn && !['accepted', 'running', 'waiting'].includes(turn.status);
     });
+    // Events and cards are read side by side, so the first state to show the end may have cards from before it.
+    return look();
   }
 
   /** What checkout answered. */

@@ -62,7 +62,8 @@ describe('the page, with the scripted model', () => {
   }
   async function say(page: Page, text: string) {
     await page.getByLabel('Message').fill(text);
-    await page.keyboard.press('Enter');
+    // Otherwise the next message could overtake this one.
+    await Promise.all([page.waitForResponse('**/api/say'), page.keyboard.press('Enter')]);
   }
   const shows = (page: Page, selector: string, text: string | RegExp) =>
     page.locator(selector, { hasText: text }).first().waitFor();

@@ -32,6 +32,9 @@ export function testKill(team: Team) {
     expect(awardsOf(await team.api.ended(pondered))).toEqual(['ponderer succeeded']);
     expect(readFileSync(tally, 'utf8')).toBe(`${pondered}\n`);
     // Its one attempt is not spent on an invitation to a dead host.
-    if (team.mode === 'kafka') expect(await team.api.record(lonely)).toMatchObject({ waitingOn: { reason: 'bids' } });
+    if (team.mode === 'kafka') {
+      const routed = await team.api.recordWhen(lonely, ({ waitingOn, error }) => waitingOn ?? error);
+      expect(routed).toMatchObject({ waitingOn: { reason: 'bids' } });
+    }
   });
 }

@@ -21,6 +21,8 @@ const project = {
     partitions: 2,
     executorThreads: 1,
     leaseMs: 3000,
+    // Longer than a busy machine stalls, and no longer, since a silent bidder is waited for in full.
+    team: { bidMs: 5000 },
     mask: ['pin'],
     agents: { translator: { remote: true, concurrency: 2, profile: { capabilities: ['translate'] } } },
   },

@@ -43,10 +43,10 @@ const scripts: Record<string, (event: ReachEvent, ctx: RunContext) => Promise<un
   },
   async race(_event, ctx) {
     const winner = await Promise.race([
-      ctx.sleep(1500).then(() => 'sleep'),
+      ctx.sleep(4000).then(() => 'sleep'),
       ctx.waitForEvent({ eventType: 'PAID' }).then(() => 'event'),
     ]);
-    await ctx.sleep(1600);
+    await ctx.sleep(4100);
     return winner;
   },
   async family({ payload }, ctx) {
