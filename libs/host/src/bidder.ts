@@ -11,6 +11,8 @@ import type { RunningJob } from './runner.js';
 
 /** Of the time for a bid, this share is the hook's, so that the answers it did give arrive before the round closes. */
 const HOOK_SHARE = 0.95;
+/** A hook that had to wait for its thread for more than this share has not had a fair chance. */
+const LOADING_SHARE = 0.25;
 const MAX_REASON_LENGTH = 200;
 const MAX_ASKS = 100;
 
@@ -58,18 +60,26 @@ export class Bidder {
     if (!tasks) return 'all';
     const answers = tasks.map((): BidAnswer | null => null);
     const jobs: RunningJob[] = [];
+    const fairUntil = performance.now() + limitMs * LOADING_SHARE;
+    let hadTime = false;
+    const started = (): void => void (hadTime ||= performance.now() < fairUntil);
     this.open++;
     this.host.watch();
     const answered = tasks.map(async (task, index) => {
-      answers[index] = await new Promise((resolve) => jobs.push(this.start(agent, task, resolve)));
+      answers[index] = await new Promise((resolve) => jobs.push(this.start(agent, task, started, resolve)));
     });
     await within(limitMs * HOOK_SHARE, Promise.all(answered));
     for (const job of jobs) job.abort(ROUND_CLOSED);
     this.open--;
-    return answers;
+    return hadTime || !answers.includes(null) ? answers : 'away';
   }
 
-  private start({ info, runner }: Agent, task: InvitedTask, done: (answer: BidAnswer | null) => void): RunningJob {
+  private start(
+    { info, runner }: Agent,
+    task: InvitedTask,
+    started: () => void,
+    done: (answer: BidAnswer | null) => void,
+  ): RunningJob {
     const { grant, ...described } = task;
     const ignore = (): void => undefined;
     let asks = 0;
@@ -80,7 +90,7 @@ export class Bidder {
           void (++asks > MAX_ASKS ? answer({ error: READ_ONLY }) : this.serve(what, grant).then(answer)),
         ended: (ending) => done(shown(answerOf(ending), this.host.platform.mask.within(task.payload))),
         lost: () => done(null),
-        started: ignore,
+        started,
         idle: ignore,
         credit: ignore,
       },
