@@ -3,6 +3,9 @@ import { connect, createServer } from 'node:net';
 
 export const HOST = '127.0.0.1';
 const handedOut = new Set<number>();
+/** A port is unbound until its server is up, so test workers, which cannot see each other's, keep to their own. */
+const SHARES = 8;
+const SHARE = Number(process.env.JEST_WORKER_ID ?? 0) % SHARES;
 
 export function isFree(port: number): Promise<boolean> {
   return new Promise((resolve) => {
@@ -14,7 +17,7 @@ export function isFree(port: number): Promise<boolean> {
 /** Below the ephemeral range, so that no outgoing connection takes the port while its server is down. */
 export async function freePort(): Promise<number> {
   for (;;) {
-    const port = randomInt(15_000, 32_000);
+    const port = 15_000 + SHARE + SHARES * randomInt(17_000 / SHARES);
     if (handedOut.has(port)) continue;
     handedOut.add(port);
     if (await isFree(port)) return port;
