@@ -14,6 +14,7 @@ export interface Agent extends HostedAgent {
   queue: AgentQueue<Delivery>;
   /** The gates of the tools that it depends on. */
   toolGates: string[];
+  isFillDue: boolean;
   /** With a runner that says what it wants: the executions that are on their way to it. */
   coming?: Set<JobOwner>;
 }
@@ -21,7 +22,7 @@ export interface Agent extends HostedAgent {
 export function agentOf({ info, runner }: HostedAgent, settings: Settings): Agent {
   const { concurrency = info.concurrency ?? DEFAULT_CONCURRENCY, reservedHigh } = settings.agents[info.name] ?? {};
   const queue = new AgentQueue<Delivery>(concurrency, reservedHigh);
-  return { info, queue, toolGates: [], ...(runner.wanted === undefined ? { runner } : onDemand(runner)) };
+  return { info, queue, toolGates: [], isFillDue: false, ...(runner.wanted === undefined ? { runner } : onDemand(runner)) };
 }
 
 function onDemand(runner: Runner): Pick<Agent, 'runner' | 'coming'> {

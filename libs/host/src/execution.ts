@@ -206,10 +206,6 @@ export class Execution implements JobOwner {
     this.state = 'over';
     this.span?.end(result?.kind, result?.kind === 'failed' ? result.error : undefined);
     const sent = result ? this.tenure.report(this.outcomeOf(result)) : Promise.resolve();
-    sent.then(
-      () => this.tenure.freeOffset(),
-      () => undefined,
-    );
     this.host.finished(this, sent);
   }
 

@@ -24,7 +24,8 @@ export class Host {
   readonly cancelled = new LRUCache<string, true>({ max: 10_000 });
   private readonly byTopic = new Map<string, [Agent, Priority]>();
   private readonly executions = new Roster<string, Execution>();
-  private readonly reports = new Set<Promise<unknown>>();
+  /** Outcomes on their way, and the tasks that are acknowledged once they arrive. Nothing else of a run is kept so long. */
+  private readonly reports = new Map<Promise<unknown>, Delivery[]>();
   private readonly bidder: Bidder;
   private readonly runners: Runner[];
   private readonly watchedTools = new Set<string>();
@@ -109,16 +110,15 @@ export class Host {
     const { agent, task } = execution;
     this.executions.delete(execution.name);
     agent.coming?.delete(execution);
-    if (!this.reports.has(reported)) {
-      this.reports.add(reported);
-      this.platform.inBackground(
-        'report an outcome',
-        reported.finally(() => this.reports.delete(reported)),
-      );
-    }
+    (this.reports.get(reported) ?? this.awaitReport(reported)).push(...execution.tenure.deliveries);
     agent.queue.free(task.flow.event.priority);
     // Later, so that a run of tasks which end without starting does not recurse.
-    queueMicrotask(() => this.fill(agent));
+    if (agent.isFillDue) return;
+    agent.isFillDue = true;
+    queueMicrotask(() => {
+      agent.isFillDue = false;
+      this.fill(agent);
+    });
   }
 
   /**
@@ -142,6 +142,17 @@ export class Host {
     await until(3000, () => this.reports.size === 0);
     await Promise.all([leave(), this.beats.stop(), ...this.runners.map((runner) => runner.close())]);
     clearInterval(this.sweeper);
+  }
+
+  private awaitReport(reported: Promise<unknown>): Delivery[] {
+    const deliveries: Delivery[] = [];
+    this.reports.set(reported, deliveries);
+    const acknowledged = reported.finally(() => this.reports.delete(reported));
+    this.platform.inBackground(
+      'report an outcome',
+      acknowledged.then(() => deliveries.forEach((delivery) => delivery.ack())),
+    );
+    return deliveries;
   }
 
   private start(agent: Agent, delivery: Delivery, priority: Priority): boolean {

@@ -10,7 +10,7 @@ const RENEW_MS = 30_000;
 /** What keeps a task this host's until its outcome is safe: an uncommitted offset at first, and later a lease. */
 export class Tenure {
   offsetFreed = false;
-  private readonly deliveries: Delivery[];
+  readonly deliveries: Delivery[];
   private renewAt = performance.now() + LEASE_AFTER_MS;
   private leases = 0;
   private leasedAt = 0;
@@ -75,7 +75,7 @@ export class Tenure {
     return isLast && !flow.notify && !flow.lineage?.spawn ? platform.sendUnhurried(outgoing) : platform.send(outgoing);
   }
 
-  freeOffset(): void {
+  private freeOffset(): void {
     this.offsetFreed = true;
     for (const delivery of this.deliveries) delivery.ack();
   }

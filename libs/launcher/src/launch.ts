@@ -69,7 +69,8 @@ export async function launch({
       for (const runner of new Set(loaded.value?.map((agent) => agent.runner))) closers.push(() => runner.close());
     const [agents = [], { bus, hot, db }] = await Promise.all([loading, opening]);
 
-    const platform = new Platform(project, environment, bus, hot, closing.signal);
+    const hasAddresses = names.includes('gateway') || names.includes('executor-host');
+    const platform = new Platform(project, environment, bus, hot, closing.signal, hasAddresses);
     for (const { info } of agents) platform.localAgents.add(info.name);
     platform.executors.push(...agents.map(({ info }) => info));
     const ledger = db && new (await import('#ledger')).Ledger(db, bus, environment.signingKey, closing.signal);

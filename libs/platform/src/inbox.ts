@@ -11,9 +11,10 @@ export class Inbox {
   private opened = 0;
   readonly subscription: Subscription;
 
-  constructor(bus: Bus) {
+  /** A process that opens no address need not read, and drop, the messages of those who share its partition. */
+  constructor(bus: Bus, hasAddresses: boolean) {
     this.subscription = bus.listen({
-      topics: [{ topic: TOPICS.inbox, key: this.name }, { topic: TOPICS.signals }],
+      topics: [...(hasAddresses ? [{ topic: TOPICS.inbox, key: this.name }] : []), { topic: TOPICS.signals }],
       onMessages: (topic, messages) => {
         for (const message of messages) {
           try {

@@ -50,10 +50,11 @@ export class Platform {
     readonly hot: HotState,
     /** Aborts when the process stops waiting for servers. */
     readonly closing: AbortSignal,
+    hasAddresses: boolean,
   ) {
     this.routes = current.routes;
     this.mask = new Mask(current.settings.mask);
-    this.inbox = new Inbox(bus);
+    this.inbox = new Inbox(bus, hasAddresses);
     setMaxListeners(0, closing);
   }
 

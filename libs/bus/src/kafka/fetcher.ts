@@ -10,8 +10,8 @@ import type { Broker, FetchedMessage, Place } from './protocol.js';
 /** Long polls all end on this beat, so that those which were started apart merge again. */
 const POLL_BEAT_MS = 2000;
 const MERGE_MS = 5;
-/** After a read of a paced topic, the next waits the longer the more there was. */
-const PACE = { leastMs: 2, bytesPerMs: 6000, mostMs: 20 };
+/** After a read of a paced topic, the next waits the longer the more there was, and after a trickle not at all. */
+const PACE = { fromBytes: 3000, leastMs: 2, bytesPerMs: 6000, mostMs: 20 };
 const PARTITION_BYTES = 1 << 20;
 const FETCH_BYTES = 4 << 20;
 
@@ -103,7 +103,7 @@ export class Fetcher {
       this.activeAt.set(topic, Date.now());
       this.onFetched(topic);
     }
-    if (pacedBytes > 0 && pacedBytes < PARTITION_BYTES)
+    if (pacedBytes > PACE.fromBytes && pacedBytes < PARTITION_BYTES)
       await sleep(Math.min(PACE.leastMs + Math.floor(pacedBytes / PACE.bytesPerMs), PACE.mostMs));
     for (const cursor of cursors) {
       if (failures.has(cursor) && this.cursors.has(cursor)) void this.rest(cursor, failures.get(cursor));

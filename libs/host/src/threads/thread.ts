@@ -11,6 +11,8 @@ const LIMITS = { maxYoungGenerationSizeMb: 24 };
 /** A thread blocked by a job that is already over is killed after this; one blocked by no job that we can name, later. */
 const KILL_AFTER_MS = 300;
 const KILL_UNEXPLAINED_AFTER_MS = 10_000;
+/** A longer gap between two looks means that the whole process stood still, which is not the thread's doing. */
+const MAX_GAP_MS = 100;
 
 /** One worker thread of executors. It knows which job blocks or crashes it, so that the others lose nothing. */
 export class Thread {
@@ -67,11 +69,12 @@ export class Thread {
     this.lastPulse = pulse;
     if (!blocked) return void (this.blockedMs = this.abandonedMs = 0);
 
-    this.blockedMs += elapsedMs;
+    const countedMs = Math.min(elapsedMs, MAX_GAP_MS);
+    this.blockedMs += countedMs;
     const current = Atomics.load(this.vitals, CURRENT);
     for (const [slot, { owner }] of slots) if (slot !== current) owner.credit(elapsedMs);
     if (slots.has(current)) return;
-    this.abandonedMs += elapsedMs;
+    this.abandonedMs += countedMs;
     if (this.abandonedMs < (current === 0 ? KILL_UNEXPLAINED_AFTER_MS : KILL_AFTER_MS)) return;
     log.warn({ blockedMs: Math.round(this.blockedMs), others: slots.size }, 'Killed a blocked executor thread');
     this.end(current === 0);

@@ -64,9 +64,11 @@ export async function seed(status: 'succeeded' | 'waiting', copies: number): Pro
       );
   }
   // Rows that had come one by one would have been analysed by now.
-  await ledger.db.query(
-    `ANALYZE ${status === 'succeeded' ? 'history (id, status, biz_key, correlation_id)' : 'flows'}`,
+  const days = await ledger.db.query<{ name: string }>(
+    `SELECT inhrelid::regclass::text AS name FROM pg_inherits WHERE inhparent = 'history'::regclass`,
   );
+  for (const { name } of status === 'succeeded' ? days : [{ name: 'flows' }])
+    await ledger.db.query(`ANALYZE ${name} (id, status, biz_key, correlation_id)`);
   return samples;
 }
 
