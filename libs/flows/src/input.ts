@@ -32,6 +32,8 @@ export interface Outcome extends Dispatch, Partial<Usage> {
   spans?: Span[];
   toolCalls?: number;
   iterations?: number;
+  /** With this, one more run of the agent's may be handed over to the host. */
+  ticket?: number;
 }
 
 export interface Lease extends Dispatch {

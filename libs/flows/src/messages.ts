@@ -1,4 +1,4 @@
-import { looksLikeId } from '#events';
+import { looksLikeId, type Priority } from '#events';
 import type { JsonText } from '#json';
 import type { Presence } from '#team';
 import type { Accepted } from './accepted.js';
@@ -106,8 +106,16 @@ export interface Beat {
   team?: Presence[];
 }
 
+/** Its body is the task. */
+export interface HandOver extends Dispatch {
+  kind: 'hand-over';
+  id: string;
+  ticket: number;
+  priority: Priority;
+}
+
 /** What the router sends to one host or gateway. */
-export type Notice = { kind: 'settled' } | ({ kind: 'start' | 'abort'; id: string } & Dispatch);
+export type Notice = { kind: 'settled' } | ({ kind: 'start' | 'abort'; id: string } & Dispatch) | HandOver;
 
 /** An address is a process's name, a dot and a number. */
 export function toInbox(address: string, head: object, body = ''): Outgoing {

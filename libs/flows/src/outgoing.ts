@@ -26,10 +26,18 @@ export function messagesFor(
 ): Outgoing[] {
   const { flow, payload } = snapshot;
   switch (effect.kind) {
-    case 'dispatch': {
+    case 'dispatch':
+    case 'hand-over': {
       const carried = encoded ?? encodeSnapshot({ flow: withoutHistory(flow), payload });
       const message = encodeTask(effect.run, signer.seal(grantFor(flow, effect.run)), carried);
-      return [{ topic: taskTopics(flow.runs[effect.run]!.agent)[flow.event.priority], message, key: flow.id }];
+      const { agent, epoch, host, handedOver } = flow.runs[effect.run]!;
+      const { priority } = flow.event;
+      if (effect.kind === 'dispatch') return [{ topic: taskTopics(agent)[priority], message, key: flow.id }];
+      // A later step of the same transition may have taken the run back.
+      if (!host || !handedOver) return [];
+      const { ticket } = handedOver;
+      const notice: Notice = { kind: 'hand-over', id: flow.id, run: effect.run, epoch, host, ticket, priority };
+      return [toInbox(host, notice, message)];
     }
     case 'start':
     case 'abort':

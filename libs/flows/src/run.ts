@@ -31,6 +31,8 @@ export interface Run extends Pick<TargetConfig, 'timeoutMs' | 'whenToolDown'> {
   lanes?: Lane[];
   /** The host that holds its lease. */
   host?: string;
+  /** Until the host that it was handed over to has spoken of it. */
+  handedOver?: { ticket: number; againAt: number };
   /** What the execution under way has done so far. */
   spans?: Span[];
   waits?: OpenWait[];

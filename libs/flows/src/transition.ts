@@ -6,6 +6,7 @@ import type { Input } from './input.js';
 import { gateOf, holdAt } from './marks.js';
 import { releaseClaim } from './steps/claims.js';
 import { conclude } from './steps/conclude.js';
+import { handOverAgain } from './steps/hand-over.js';
 import { vacate } from './steps/offers.js';
 import { cancel, discard, isDeadLetter, replay } from './steps/operate.js';
 import {
@@ -24,6 +25,7 @@ import { answerWait, expireWaits, launchSpawns } from './steps/waits.js';
 export { answerClaim, holdsClaim, rootCorrelationOf, watchClaims } from './steps/claims.js';
 export { errorOf, syncTargetsEnded } from './steps/conclude.js';
 export { debounce, type Contender } from './steps/debounce.js';
+export { TICKET_LIFE_MS, Tickets } from './steps/hand-over.js';
 export { isOffered, kindOf } from './steps/offers.js';
 export { isDeadLetter } from './steps/operate.js';
 export { currentRun, endAsDuplicate, MAX_RECOVERIES } from './steps/outcome.js';
@@ -82,6 +84,7 @@ export function settle(step: Step): void {
       launchSpawns(step, run);
       expireWaits(step, run);
     }
+    handOverAgain(step, run);
     if (run.hold?.until !== undefined && run.hold.until <= nowMs) leaveHold(step, run);
     const limitAt = waitLimitAt(flow, run);
     if (limitAt !== undefined && limitAt <= nowMs) {
@@ -154,6 +157,7 @@ export function wakeAtOf(flow: Flow): number | undefined {
     .flatMap((run) => [
       run.hold?.until,
       run.checkAt,
+      run.handedOver?.againAt,
       waitLimitAt(flow, run),
       ...(run.waits?.map(({ until }) => until) ?? []),
     ])

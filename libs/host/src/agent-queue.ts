@@ -23,6 +23,15 @@ export class AgentQueue<T> {
     return Math.min(high.length + Math.max(0, belowHigh), this.concurrency - this.active);
   }
 
+  get isEmpty(): boolean {
+    return PRIORITIES.every((priority) => this.waiting[priority].length === 0);
+  }
+
+  /** One more task of any priority would start at once. */
+  get hasRoom(): boolean {
+    return this.isEmpty && this.active < this.concurrency - this.reservedHigh;
+  }
+
   clear(): void {
     for (const priority of PRIORITIES) this.waiting[priority] = new Fifo();
   }

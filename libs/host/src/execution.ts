@@ -221,6 +221,7 @@ export class Execution implements JobOwner {
       endedAt: Date.now(),
       runMs: Math.round(this.clock.elapsedMs(performance.now())),
     };
+    if (this.run.lanes && result.kind === 'succeeded') outcome.ticket = this.host.handOvers.ticketFor(this.agent);
     this.asks?.account(outcome);
     if (this.job || result.kind === 'failed')
       platform.counts.agent(this.agent.info.name).add(outcome.runMs, result.kind === 'failed');

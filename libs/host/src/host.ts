@@ -9,6 +9,7 @@ import { poll, type Loop } from '#support';
 import { agentOf, isWanted, type Agent, type HostedAgent } from './agent.js';
 import { Bidder } from './bidder.js';
 import { Execution, nameOfDispatch } from './execution.js';
+import { HandOvers } from './hand-overs.js';
 import { heartbeatOf } from './heartbeat.js';
 import type { Runner } from './runner.js';
 
@@ -22,6 +23,7 @@ export class Host {
   /** What this host has learned of tools from the proxy's replies. */
   readonly tools = { reads: new Set<string>(), needEvent: new Set<string>() };
   readonly cancelled = new LRUCache<string, true>({ max: 10_000 });
+  readonly handOvers = new HandOvers(this);
   private readonly byTopic = new Map<string, [Agent, Priority]>();
   private readonly executions = new Roster<string, Execution>();
   /** Outcomes on their way, and the tasks that are acknowledged once they arrive. Nothing else of a run is kept so long. */
@@ -47,7 +49,7 @@ export class Host {
     }
     this.runners = [...new Set(hosted.map(({ runner }) => runner))];
     this.gates = new GateWatch(platform.hot, () => [...this.watchedTools]);
-    this.proxy = new ProxyClient(platform, (notice) => this.notice(notice));
+    this.proxy = new ProxyClient(platform, (notice, body) => this.notice(notice, body));
     this.bidder = new Bidder(this);
     platform.inbox.onSignal((signal) => signal.kind === 'cancelled' && this.cancel(signal.id));
     this.beats = heartbeatOf(this, this.bidder, () => this.executions.values());
@@ -183,11 +185,12 @@ export class Host {
     if (this.executions.size + this.bidder.open === 0 && !watching) this.sweeper = void clearInterval(this.sweeper);
   }
 
-  private notice(notice: Notice): void {
+  private notice(notice: Notice, body: string): void {
     if (notice.kind === 'settled') return;
     const execution = this.executions.get(nameOfDispatch(notice.id, notice.run, notice.epoch));
     if (notice.kind === 'start') execution?.permit();
-    else execution?.handBack();
+    else if (notice.kind !== 'hand-over') execution?.handBack();
+    else if (!execution) this.handOvers.take(notice, body);
   }
 
   private cancel(id: string): void {

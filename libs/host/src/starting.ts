@@ -29,6 +29,7 @@ export async function waitForTurn({ host, run: { agent } }: Execution, perSec: n
 
 /** Without the ledger's word, a repeated task could run beside its successor, or the next holder of its claim or award. */
 export function needsPermit({ host, run, tenure }: Execution): boolean {
+  if (run.handedOver) return false;
   if (run.lanes || holdsClaim(run)) return true;
   // An award is taken back only from an agent that has been absent, which one that has just bid is not.
   return !!run.offer && (tenure.wasRedelivered || Date.now() - run.since > host.platform.settings.leaseMs / 2);

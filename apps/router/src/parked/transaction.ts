@@ -7,6 +7,7 @@ import {
   rankOf,
   rankOnceRun,
   settle,
+  Tickets,
   toInbox,
   type Addressed,
   type Flow,
@@ -52,11 +53,13 @@ export class Transaction {
       [...newcomers.values()].flatMap(({ flow }) => flow.lineage?.ancestors ?? []),
     );
 
+    const tickets = new Tickets();
     // Entries are made in the order of the inputs, which is the order in which they join lanes.
     for (const { id, input, snapshot: carried } of inputs) {
       const snapshot = parked.get(id) ?? newcomers.get(id);
       const entry = this.entries.get(id) ?? (snapshot && this.enter(snapshot, parked.has(id)));
       if (entry && carried) entry.brought = true;
+      if (entry && input.kind === 'outcome' && gates.knowsHost(input.host)) tickets.collect(entry.step, input);
       if (entry) apply(entry.step, input);
       else if (input.kind === 'lease') {
         const { run, epoch, host } = input;
@@ -80,7 +83,10 @@ export class Transaction {
     const { hasTurn, successors } = await takeTurns(this.context, entries, this.nowMs);
     entries.push(...successors.map((snapshot) => this.enter(snapshot, true)));
     const closedGate = (flow: Flow, run: Run): string | undefined => gates.closedGate(flow, run);
-    for (const { step } of entries) advance(step, { hasTurn, closedGate });
+    for (const { step } of entries) {
+      advance(step, { hasTurn, closedGate });
+      tickets.spend(step);
+    }
     return save(this.context, entries, this.nowMs);
   }
 

@@ -30,6 +30,7 @@ export function applyLease(step: Step, lease: Lease): void {
     run.host = lease.host;
   }
   run.spans = lease.spans;
+  run.handedOver = undefined;
   if (lease.ask) step.effects.push({ kind: 'start', ...dispatch });
 }
 

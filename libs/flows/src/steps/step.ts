@@ -6,7 +6,7 @@ import type { Dispatch, Input } from '../input.js';
 
 /** What the caller must do once the new state is safe. Effects may be carried out more than once. */
 export type Effect =
-  | { kind: 'dispatch'; run: number }
+  | { kind: 'dispatch' | 'hand-over'; run: number }
   | ({ kind: 'start' | 'abort' } & Dispatch)
   | { kind: 'notify'; address: string }
   | { kind: 'launch'; message: string }
@@ -69,7 +69,7 @@ export function enter(step: Step, run: Run, state: Run['state'], pauses = state 
   }
   leaveHold(step, run);
   if (run.state === 'suspended') run.waitedMs = (run.waitedMs ?? 0) + step.nowMs - run.since;
-  if (run.host !== undefined) run.host = run.spans = undefined;
+  if (run.host !== undefined) run.host = run.spans = run.handedOver = undefined;
   run.state = state;
   run.since = step.nowMs;
 }
