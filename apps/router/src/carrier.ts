@@ -24,9 +24,12 @@ import { Archiver } from './archiver.js';
 import type { Loss } from './claims.js';
 import { Gates } from './gates.js';
 import { logEnding, stepOf } from './step.js';
+import { Withheld } from './withheld.js';
 
 /** Messages are decoded this many at a time, so that their objects die young. */
 export const SLICE = 128;
+/** A batch this large is a sign of load, under which live records are withheld. */
+const CROWD = 16;
 
 /** Moves the flows that the bus owns, touching no row. One that turns out to need the ledger is sent there instead. */
 @Injectable()
@@ -36,10 +39,11 @@ export class Carrier {
     readonly ledger: Ledger,
     readonly gates: Gates,
     readonly archiver: Archiver,
+    readonly withheld: Withheld,
   ) {}
 
-  begin(): CarrierBatch {
-    return new CarrierBatch(this);
+  begin(deliveries: readonly Delivery[]): CarrierBatch {
+    return new CarrierBatch(this, deliveries.length >= CROWD ? deliveries[0]!.homeKey : undefined);
   }
 
   async takeOutcomes(deliveries: Delivery[]): Promise<void> {
@@ -54,7 +58,7 @@ export class Carrier {
       const addressed = decodeInput(message);
       return { addressed, snapshot: decodeSnapshot(addressed.snapshot!) };
     });
-    const work = this.begin();
+    const work = this.begin(deliveries);
     for (const [{ addressed, snapshot }] of outcomes) work.proceed(snapshot, addressed);
     return work.finish(outcomes.map(([, delivery]) => delivery));
   }
@@ -70,7 +74,11 @@ class CarrierBatch {
   private readonly afterArchive: [Effect, Snapshot][] = [];
   private readonly sent = new Set<Promise<void>>();
 
-  constructor(private readonly carrier: Carrier) {}
+  /** With a `homeKey` it withholds live records, and has the outcomes come back here, where they are dropped. */
+  constructor(
+    private readonly carrier: Carrier,
+    private readonly homeKey: string | undefined,
+  ) {}
 
   /** `plan` gives the flow afresh, as the ledger must get it untouched. */
   start(snapshot: Snapshot, plan: () => Flow, isWatched: boolean): void {
@@ -82,7 +90,10 @@ class CarrierBatch {
   }
 
   proceed(snapshot: Snapshot, addressed: Addressed): void {
-    if (!this.move(snapshot, addressed.input)) this.park(addressed);
+    const withheld = this.carrier.withheld.take(addressed.id);
+    if (this.move(snapshot, addressed.input)) return;
+    if (withheld) this.live.addById(addressed.id, withheld);
+    this.park(addressed);
   }
 
   refuse(snapshot: Snapshot, { kind, of }: Loss): void {
@@ -118,16 +129,17 @@ class CarrierBatch {
       for (const effect of step.effects) this.afterArchive.push([effect, snapshot]);
     } else {
       const encoded = encodeSnapshot(snapshot);
-      this.live.add(flow, encoded);
-      for (const effect of step.effects) this.carryOut(effect, snapshot, encoded);
+      const isWithheld = this.homeKey !== undefined && this.carrier.withheld.add(flow, encoded, this.nowMs);
+      if (!isWithheld) this.live.add(flow, encoded);
+      for (const effect of step.effects) this.carryOut(effect, snapshot, encoded, isWithheld ? this.homeKey : undefined);
     }
     return true;
   }
 
-  private carryOut(effect: Effect, snapshot: Snapshot, encoded?: string): void {
+  private carryOut(effect: Effect, snapshot: Snapshot, encoded?: string, returnKey?: string): void {
     const { platform, ledger } = this.carrier;
     const masked = platform.mask.effect(effect, snapshot.payload);
-    for (const outgoing of messagesFor(masked, snapshot, ledger.keys, encoded)) this.sent.add(platform.send(outgoing));
+    for (const outgoing of messagesFor(masked, snapshot, ledger.keys, encoded, returnKey)) this.sent.add(platform.send(outgoing));
   }
 
   private park(addressed: Addressed, key?: string): void {

@@ -23,6 +23,7 @@ import { Negotiator } from './team/negotiator.js';
 import { StrandedAwards } from './team/stranded-awards.js';
 import { Timers } from './timers.js';
 import { Watched } from './watched.js';
+import { Withheld } from './withheld.js';
 
 @Module({
   imports: [ScheduleModule.forRoot()],
@@ -45,6 +46,7 @@ import { Watched } from './watched.js';
     Timers,
     Transitions,
     Watched,
+    Withheld,
   ],
 })
 class RouterModule {}

@@ -1,6 +1,9 @@
 import type { Delivery } from './port.js';
 import { openRecord, type Messages, type StoredRecord } from './record.js';
 
+/** A key that starts with this names its partition. */
+export const HOME_MARK = '\u0001';
+
 /** Counts the messages of one topic that were delivered and not yet acknowledged. */
 export interface Tally {
   readonly topic: string;
@@ -93,6 +96,10 @@ export class BusDelivery implements Delivery {
 
   get position(): string {
     return `${this.record.claim.partition}.${this.record.offset}.${this.index}`;
+  }
+
+  get homeKey(): string {
+    return HOME_MARK + this.record.claim.partition;
   }
 
   get redelivered(): boolean {

@@ -21,6 +21,8 @@ export interface Delivery {
   readonly undecodable?: Buffer;
   /** Unique within the topic, and the same each time this stored message is delivered. */
   readonly position: string;
+  /** Under this key, messages for the group's other topics come to this consumer too, until partitions move. */
+  readonly homeKey: string;
   /** It was already stored when this consumer took its partition over, so another may have worked on it. */
   readonly redelivered: boolean;
   /** Its partition has since gone to another consumer, which will be given it too. */

@@ -1,7 +1,11 @@
 import { isUtf8 } from 'node:buffer';
+import { compressSync, uncompressSync } from 'lz4-napi';
 
 export const MAX_MESSAGE_BYTES = 16 << 20;
 const MARKER = Buffer.from('reach/1\n');
+/** Followed by the size of a whole plain record, in four bytes, and that record as an LZ4 block. */
+const PACKED_MARKER = Buffer.from('reach/1 lz4\n');
+const PACK_FROM_BYTES = 4096;
 
 /** One entry of a partition. Its content is the stored bytes, or the messages where they never left memory. */
 export interface StoredRecord {
@@ -22,11 +26,34 @@ export function encodeRecord(messages: readonly string[]): Buffer {
   return record;
 }
 
-const isReadable = (record: Buffer): boolean => MARKER.equals(record.subarray(0, MARKER.length)) && isUtf8(record);
+/** Messages that travel together repeat most of each other's names and values. */
+export function packRecord(record: Buffer): Buffer {
+  const block = record.length >= PACK_FROM_BYTES ? compressSync(record) : record;
+  return PACKED_MARKER.length + block.length < record.length ? Buffer.concat([PACKED_MARKER, block]) : record;
+}
+
+const startsWith = (record: Buffer, marker: Buffer): boolean => marker.equals(record.subarray(0, marker.length));
+
+/** Undefined unless it is packed, and states a size that a record can have. */
+export function unpackedSizeOf(record: Buffer): number | undefined {
+  if (!startsWith(record, PACKED_MARKER) || record.length < PACKED_MARKER.length + 4) return undefined;
+  const size = record.readUInt32LE(PACKED_MARKER.length);
+  return size <= MARKER.length + MAX_MESSAGE_BYTES ? size : undefined;
+}
+
+/** A plain record's bytes in a buffer of their own, or one waiting message would keep alive all that was fetched with it. */
+function plainBytesOf(record: Buffer): Buffer | undefined {
+  try {
+    const bytes = unpackedSizeOf(record) ? uncompressSync(record.subarray(PACKED_MARKER.length)) : Buffer.from(record);
+    return startsWith(bytes, MARKER) && isUtf8(bytes) ? bytes : undefined;
+  } catch {
+    return undefined;
+  }
+}
 
 /** Undefined for bytes that are not in this format. */
 export function decodeRecord(record: Buffer): string[] | undefined {
-  return isReadable(record) ? record.toString('utf8', MARKER.length).split('\n') : undefined;
+  return plainBytesOf(record)?.toString('utf8', MARKER.length).split('\n');
 }
 
 /** A record's messages. */
@@ -43,9 +70,8 @@ export interface Messages {
 export function openRecord(content: StoredRecord['content']): Messages | undefined {
   if (Array.isArray(content))
     return { length: content.length, at: (index) => content[index], sizeAt: (index) => content[index]!.length };
-  if (!isReadable(content)) return undefined;
-  // A copy, or one waiting message would keep alive all that was fetched with it.
-  const bytes = Buffer.from(content);
+  const bytes = plainBytesOf(content);
+  if (!bytes) return undefined;
   const breaks: number[] = [];
   for (let at = MARKER.length - 1; at >= 0; at = bytes.indexOf(0x0a, at + 1)) breaks.push(at);
   return {

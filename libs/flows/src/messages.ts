@@ -57,22 +57,25 @@ function checked<T extends Accepted>(accepted: T, payload: string): T {
 
 export interface Task extends Snapshot {
   run: number;
+  /** For the outcome, where it should come back to the router that sent the task. */
+  returnKey: string | undefined;
   grant: string;
   /** The snapshot as it came, to be sent back with the outcome. */
   snapshot: string;
 }
 
-export function encodeTask(run: number, grant: string, snapshot: string): string {
-  return `${run}\t${grant}\t${snapshot}`;
+export function encodeTask(run: number, grant: string, snapshot: string, returnKey = ''): string {
+  return `${run}\t${returnKey}\t${grant}\t${snapshot}`;
 }
 
 export function decodeTask(message: string): Task {
-  const [index, rest] = cut(message);
+  const [index, afterIndex] = cut(message);
+  const [returnKey, rest] = cut(afterIndex);
   const [grant, snapshot] = cut(rest);
   const { flow, payload } = decodeSnapshot(snapshot);
   const run = Number(index);
   if (!flow.runs[run]) throw new TypeError('The task names no run.');
-  return { run, grant, flow, payload, snapshot };
+  return { run, returnKey: returnKey || undefined, grant, flow, payload, snapshot };
 }
 
 /** An input for a flow. It brings the flow along unless the ledger is known to have it. */

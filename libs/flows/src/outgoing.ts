@@ -23,13 +23,14 @@ export function messagesFor(
   snapshot: Snapshot,
   { signer, ids }: { signer: Signer; ids: IdMaker },
   encoded?: string,
+  returnKey?: string,
 ): Outgoing[] {
   const { flow, payload } = snapshot;
   switch (effect.kind) {
     case 'dispatch':
     case 'hand-over': {
       const carried = encoded ?? encodeSnapshot({ flow: withoutHistory(flow), payload });
-      const message = encodeTask(effect.run, signer.seal(grantFor(flow, effect.run)), carried);
+      const message = encodeTask(effect.run, signer.seal(grantFor(flow, effect.run)), carried, returnKey);
       const { agent, epoch, host, handedOver } = flow.runs[effect.run]!;
       const { priority } = flow.event;
       if (effect.kind === 'dispatch') return [{ topic: taskTopics(agent)[priority], message, key: flow.id }];

@@ -28,7 +28,7 @@ export class HandOvers {
     this.open.delete(ticket);
     if (agent && this.host.takesWork && agent.queue.hasRoom) {
       const topic = taskTopics(agent.info.name)[priority].name;
-      const delivery: Delivery = { topic, message, position: id, redelivered: false, revoked: false, ack: () => {} };
+      const delivery: Delivery = { topic, message, position: id, homeKey: id, redelivered: false, revoked: false, ack: () => {} };
       return this.host.take([delivery]);
     }
     // If it has already run here, this follows its real outcome, and the ledger ignores it.

@@ -68,9 +68,9 @@ export class Tenure {
 
   report(input: Outcome): Promise<unknown> {
     const { platform } = this.host;
-    const { flow, snapshot, run } = this.task;
+    const { flow, snapshot, run, returnKey } = this.task;
     if (this.parked || this.leases > 0) return platform.send(toLedger({ id: flow.id, input }));
-    const outgoing = { topic: TOPICS.outcomes, message: encodeInput({ id: flow.id, input, snapshot }) };
+    const outgoing = { topic: TOPICS.outcomes, message: encodeInput({ id: flow.id, input, snapshot }), key: returnKey };
     const isLast = input.result.kind === 'succeeded' && run === flow.runs.length - 1;
     return isLast && !flow.notify && !flow.lineage?.spawn ? platform.sendUnhurried(outgoing) : platform.send(outgoing);
   }

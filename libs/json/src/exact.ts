@@ -23,7 +23,7 @@ export class RawJson {
 }
 
 /** Ten times as quick as the exact test, which it spares most texts. */
-const SUSPECT = /\d[\d.]{15}|[\d.][eE][+-]?\d\d\d|-0/;
+const SUSPECT = /\d[\d.]{15}|[\d.][eE][+-]?\d\d\d|-0(?![^\s.,eE\]}])/;
 const MAYBE_INEXACT = /(?:^|[:,[])\s*(?:-?\d(?:[\d.]{15}|[\d.]{0,14}[eE][+-]?\d{3})|-0(?:\.0+)?(?![.\d]))/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 /** Longer integers stay text: converting them takes more than linear time. */

@@ -27,9 +27,14 @@ export class LiveRecords {
   private readonly aliases: HotEntry[] = [];
 
   add(flow: Flow, encoded: string): void {
-    this.snapshots.push([flow.id, encoded]);
+    this.addById(flow.id, encoded);
     const alias = aliasOf(flow);
     if (alias) this.aliases.push({ key: HOT.alias(alias), value: flow.id, ttlMs: LIVE_TTL_MS });
+  }
+
+  /** For a flow that has no alias. */
+  addById(id: string, encoded: string): void {
+    this.snapshots.push([id, encoded]);
   }
 
   /** Leaves this empty. */

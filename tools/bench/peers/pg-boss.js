@@ -43,5 +43,8 @@ async function recorded(keys) {
   return (await boss.getDb().executeSql(...query)).rows[0].count;
 }
 
+// Autovacuum first looks at the table after a minute. Until then the planner takes it for empty, and picks the wrong indexes.
+setTimeout(() => boss.getDb().executeSql('ANALYZE pgboss.job'), 3000);
+
 const adds = new Batcher(addAll, { maxItems: 200 });
 await Promise.all([serve({ add: (event) => adds.add(event), addAll, recorded }), work(), work()]);

@@ -1,6 +1,7 @@
 import { promisify } from 'node:util';
 import { gzip, unzip } from 'node:zlib';
 import kafkajs from 'kafkajs';
+import { decompressFrame } from 'lz4-napi';
 import { lz4Size, snappySize, zstdSize } from './unpacked-size.js';
 
 const XERIAL_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
@@ -37,7 +38,7 @@ async function unsnappy(data: Buffer): Promise<Buffer> {
 
 async function unlz4(data: Buffer): Promise<Buffer> {
   if (lz4Size(data) > MAX_BYTES) throw tooLarge();
-  return (await import('lz4-napi')).decompressFrame(data);
+  return decompressFrame(data);
 }
 
 async function unzstd(data: Buffer): Promise<Buffer> {

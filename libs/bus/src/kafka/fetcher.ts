@@ -1,5 +1,5 @@
 import { sleep } from '#support';
-import type { StoredRecord } from '../record.js';
+import { unpackedSizeOf, type StoredRecord } from '../record.js';
 import { backoffMs, soon } from '../soon.js';
 import { FAILURES_TO_WARN, warnRarely } from '../warn.js';
 import { REQUEST_LIMIT_MS, type Cluster } from './cluster.js';
@@ -29,7 +29,8 @@ export interface Cursor extends Place {
 type Failures = Map<Cursor, unknown>;
 
 function recordOf({ offset, value }: FetchedMessage): StoredRecord {
-  return { offset: Number(offset), bytes: value?.length ?? 0, content: value ?? Buffer.alloc(0) };
+  const content = value ?? Buffer.alloc(0);
+  return { offset: Number(offset), bytes: unpackedSizeOf(content) ?? content.length, content };
 }
 
 /**

@@ -1,3 +1,4 @@
+import { HOME_MARK } from '../claim.js';
 import { Lane, sizeOf, type Batch } from '../lane.js';
 import { backoffMs } from '../soon.js';
 import type { Place } from './protocol.js';
@@ -9,6 +10,7 @@ const AVOID_MS = 5000;
 
 /** FNV-1a. Senders and listeners must agree on it, so it can never change. */
 export function partitionOf(key: string, partitions: number): number {
+  if (key[0] === HOME_MARK) return (Number(key.slice(1)) >>> 0) % partitions;
   let hash = 0x811c9dc5;
   for (let index = 0; index < key.length; index++) hash = Math.imul(hash ^ key.charCodeAt(index), 0x01000193);
   return ((hash ^ (hash >>> 16)) >>> 0) % partitions;
