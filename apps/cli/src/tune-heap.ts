@@ -6,6 +6,6 @@ import { setFlagsFromString } from 'node:v8';
  * these flags at each collection, so they can be set after start. Not for a program that only embeds the platform.
  */
 export function tuneHeap(): void {
-  for (const flag of ['--no-allocation-site-pretenuring', '--no-parallel-scavenge', '--heap-growing-percent=90'])
+  for (const flag of ['--no-allocation-site-pretenuring', '--no-parallel-scavenge', '--heap-growing-percent=45'])
     setFlagsFromString(flag);
 }

@@ -5,7 +5,7 @@ export const MAX_MESSAGE_BYTES = 16 << 20;
 const MARKER = Buffer.from('reach/1\n');
 /** Followed by the size of a whole plain record, in four bytes, and that record as an LZ4 block. */
 const PACKED_MARKER = Buffer.from('reach/1 lz4\n');
-const PACK_FROM_BYTES = 4096;
+const PACK_FROM_LENGTH = 4096;
 
 /** One entry of a partition. Its content is the stored bytes, or the messages where they never left memory. */
 export interface StoredRecord {
@@ -14,22 +14,33 @@ export interface StoredRecord {
   content: Buffer | string[];
 }
 
-export function encodeRecord(messages: readonly string[]): Buffer {
-  let size = MARKER.length - 1;
-  for (const message of messages) size += Buffer.byteLength(message) + 1;
-  const record = Buffer.allocUnsafe(size);
+/** Holds any batch of small messages, which then need neither measuring nor a buffer that dies at once. */
+const scratch = Buffer.allocUnsafeSlow(1 << 20);
+
+function write(messages: readonly string[], record: Buffer): Buffer {
   let at = MARKER.copy(record) - 1;
   for (const message of messages) {
     record[at++] = 0x0a;
     at += record.write(message, at);
   }
-  return record;
+  return record.subarray(0, at);
 }
 
-/** Messages that travel together repeat most of each other's names and values. */
-export function packRecord(record: Buffer): Buffer {
-  const block = record.length >= PACK_FROM_BYTES ? compressSync(record) : record;
-  return PACKED_MARKER.length + block.length < record.length ? Buffer.concat([PACKED_MARKER, block]) : record;
+function sizeOf(messages: readonly string[], measure: (message: string) => number): number {
+  return messages.reduce((size, message) => size + measure(message) + 1, MARKER.length - 1);
+}
+
+export function encodeRecord(messages: readonly string[]): Buffer {
+  return write(messages, Buffer.allocUnsafe(sizeOf(messages, Buffer.byteLength)));
+}
+
+/** Compressed where that pays: messages that travel together repeat most of each other's names and values. */
+export function packRecord(messages: readonly string[]): Buffer {
+  const mostBytes = sizeOf(messages, ({ length }) => 3 * length);
+  if (mostBytes < 3 * PACK_FROM_LENGTH) return encodeRecord(messages);
+  const plain = mostBytes <= scratch.length ? write(messages, scratch) : encodeRecord(messages);
+  const block = compressSync(plain);
+  return Buffer.concat(PACKED_MARKER.length + block.length < plain.length ? [PACKED_MARKER, block] : [plain]);
 }
 
 const startsWith = (record: Buffer, marker: Buffer): boolean => marker.equals(record.subarray(0, marker.length));

@@ -4,40 +4,31 @@ import { rowsOf } from './sql.js';
 
 export const HISTORY_ROWS = rowsOf<Snapshot>(RECORD_COLUMNS);
 const NAMES = Object.keys(RECORD_COLUMNS);
+const LINE_BREAK = Buffer.from('\n');
 
 /**
- * Ended flows as the text of their columns. Flows wait a while to be archived, and a few long strings cost the garbage
- * collector next to nothing where thousands of small objects would be copied twice.
+ * Ended flows as the bytes of their columns. Flows wait a while to be archived, and on the heap the garbage collector
+ * would copy them twice and then keep them until a full collection.
  */
 export class HistoryPage {
-  private constructor(private readonly parts: readonly (readonly string[])[]) {}
+  private constructor(private readonly parts: readonly (readonly Buffer[])[]) {}
 
   /** There must be at least one. */
   static of(snapshots: readonly Snapshot[]): HistoryPage {
-    return new HistoryPage([HISTORY_ROWS.parameters(snapshots)]);
+    return new HistoryPage([HISTORY_ROWS.parameters(snapshots).map((text) => Buffer.from(text))]);
   }
 
   static join(pages: readonly HistoryPage[]): HistoryPage {
     return new HistoryPage(pages.flatMap(({ parts }) => parts));
   }
 
-  /** As bytes, because so long a string would outlast its statement until a full collection. */
   parameters(): Buffer[] {
-    return NAMES.map((_name, at) => {
-      const texts = this.parts.map((part) => part[at]!);
-      const bytes = Buffer.allocUnsafe(texts.reduce((size, text) => size + Buffer.byteLength(text) + 1, -1));
-      let end = 0;
-      for (const text of texts) {
-        end += bytes.write(text, end);
-        if (end < bytes.length) bytes[end++] = 0x0a;
-      }
-      return bytes;
-    });
+    return NAMES.map((_name, at) => Buffer.concat(this.parts.flatMap((part) => [LINE_BREAK, part[at]!]).slice(1)));
   }
 
   cells(column: keyof typeof RECORD_COLUMNS): string[] {
     const at = NAMES.indexOf(column);
-    return ([] as string[]).concat(...this.parts.map((part) => part[at]!.split('\n')));
+    return ([] as string[]).concat(...this.parts.map((part) => part[at]!.toString().split('\n')));
   }
 
   snapshots(): Snapshot[] {

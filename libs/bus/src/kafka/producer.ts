@@ -1,6 +1,6 @@
 import { sizeOf, type Batch } from '../lane.js';
 import type { Topic } from '../port.js';
-import { encodeRecord, packRecord } from '../record.js';
+import { packRecord } from '../record.js';
 import { backoffMs, soon } from '../soon.js';
 import { FAILURES_TO_WARN, warnRarely } from '../warn.js';
 import { REQUEST_LIMIT_MS, type Cluster } from './cluster.js';
@@ -82,7 +82,7 @@ export class Producer {
     const writes = shipments.map(({ to, keyed, unkeyed }) => ({
       topic: to.topic,
       partition: to.partition,
-      values: [...keyed, ...unkeyed].map(({ messages }) => packRecord(encodeRecord(messages))),
+      values: [...keyed, ...unkeyed].map(({ messages }) => packRecord(messages)),
     }));
     const answers = await this.cluster.connections
       .request(this.cluster.leaderOf(writes[0]!)!, REQUEST_LIMIT_MS, (broker) => produce(broker, writes))
