@@ -5,7 +5,9 @@ import { setFlagsFromString } from 'node:v8';
  * on makes them in the old generation, and its helper threads cost more than they save on so little live data. It reads
  * these flags at each collection, so they can be set after start. Not for a program that only embeds the platform.
  */
-export function tuneHeap(): void {
-  for (const flag of ['--no-allocation-site-pretenuring', '--no-parallel-scavenge', '--heap-growing-percent=45'])
+export function tuneHeap(isOneTier: boolean): void {
+  // A tier of its own is sized to a memory limit. Several share one thread, which has no time to spare for collecting.
+  const growth = `--heap-growing-percent=${isOneTier ? 50 : 130}`;
+  for (const flag of ['--no-allocation-site-pretenuring', '--no-parallel-scavenge', growth])
     setFlagsFromString(flag);
 }

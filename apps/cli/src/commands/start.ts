@@ -11,7 +11,7 @@ interface StartOptions {
 }
 
 export async function start(named: string[], { dir, port, data, agents }: StartOptions): Promise<void> {
-  tuneHeap();
+  tuneHeap(named.length === 1);
   const unknown = named.find((name) => !TIERS.includes(name as TierName));
   if (unknown)
     throw new SetupError(

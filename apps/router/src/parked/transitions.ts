@@ -42,7 +42,7 @@ export class Transitions {
     ended.forEach(logEnding);
     for (const { status } of ended) this.platform.counts.ended[status]++;
     this.followers.tell(() => halted);
-    if (watches) this.watched.any = true;
+    if (watches) this.watched.notice();
     if (offers) this.onOffers();
     forgetLive(
       hot,
