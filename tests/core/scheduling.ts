@@ -27,6 +27,17 @@ export function schedulingSuite(f: Fixture) {
     );
   });
 
+  it('shows and cancels events that came in a crowd and are still queued', async () => {
+    const release = f.hold('doorstop');
+    await f.api.send({ eventType: 'narrow', payload: { id: 'doorstop' } });
+    await f.reached('doorstop');
+    const ids = await f.api.sendAll(times(40, (n) => ({ eventType: 'narrow', payload: { id: 'crowd', n } })));
+    await Promise.all(ids.map((id) => f.api.recordWhen(id, ({ status }) => status === 'running')));
+    await f.api.post(`/v1/events/${ids[0]}/cancel`);
+    release();
+    expect((await allEnded(ids)).map(({ status }) => status)).toEqual(['cancelled', ...times(39, () => 'succeeded')]);
+  });
+
   it('lets high overtake a backlog, and low move all the same', async () => {
     const release = f.hold('blocker');
     await f.api.send({ eventType: 'narrow', payload: { id: 'blocker' } });

@@ -24,11 +24,11 @@ import { Archiver } from './archiver.js';
 import type { Loss } from './claims.js';
 import { Gates } from './gates.js';
 import { logEnding, stepOf } from './step.js';
-import { Withheld } from './withheld.js';
+import { Crowd, Withheld } from './withheld.js';
 
 /** Messages are decoded this many at a time, so that their objects die young. */
 export const SLICE = 128;
-/** A batch this large is a sign of load, under which live records are withheld. */
+/** A batch of this many events is a sign of load, under which live records are withheld. */
 const CROWD = 16;
 
 /** Moves the flows that the bus owns, touching no row. One that turns out to need the ledger is sent there instead. */
@@ -42,8 +42,8 @@ export class Carrier {
     readonly withheld: Withheld,
   ) {}
 
-  begin(deliveries: readonly Delivery[]): CarrierBatch {
-    return new CarrierBatch(this, deliveries.length >= CROWD ? deliveries[0]!.homeKey : undefined);
+  begin(events: readonly Delivery[] = []): CarrierBatch {
+    return new CarrierBatch(this, events.length >= CROWD ? events[0]!.homeKey : undefined);
   }
 
   async takeOutcomes(deliveries: Delivery[]): Promise<void> {
@@ -58,7 +58,7 @@ export class Carrier {
       const addressed = decodeInput(message);
       return { addressed, snapshot: decodeSnapshot(addressed.snapshot!) };
     });
-    const work = this.begin(deliveries);
+    const work = this.begin();
     for (const [{ addressed, snapshot }] of outcomes) work.proceed(snapshot, addressed);
     return work.finish(outcomes.map(([, delivery]) => delivery));
   }
@@ -69,6 +69,7 @@ const ADMIT: Input = { kind: 'admit' };
 class CarrierBatch {
   private readonly nowMs = Date.now();
   private readonly live = new LiveRecords();
+  private readonly crowd = new Crowd();
   private readonly ended: Snapshot[] = [];
   /** Sent once the ended flows are archived, so that whoever is told can look them up. */
   private readonly afterArchive: [Effect, Snapshot][] = [];
@@ -111,6 +112,7 @@ class CarrierBatch {
     await Promise.all([live, ...this.sent, archiver.store(this.ended.splice(0), this.afterArchive.length > 0)]);
     for (const [effect, snapshot] of this.afterArchive) this.carryOut(effect, snapshot);
     if (this.afterArchive.length > 0) await Promise.all(this.sent);
+    if (this.crowd.size > 0) await this.crowd.settled.promise;
     for (const delivery of deliveries) delivery.ack();
   }
 
@@ -129,9 +131,10 @@ class CarrierBatch {
       for (const effect of step.effects) this.afterArchive.push([effect, snapshot]);
     } else {
       const encoded = encodeSnapshot(snapshot);
-      const isWithheld = this.homeKey !== undefined && this.carrier.withheld.add(flow, encoded, this.nowMs);
+      const isWithheld = this.homeKey !== undefined && this.carrier.withheld.add(flow, encoded, this.crowd, this.nowMs);
       if (!isWithheld) this.live.add(flow, encoded);
-      for (const effect of step.effects) this.carryOut(effect, snapshot, encoded, isWithheld ? this.homeKey : undefined);
+      for (const effect of step.effects)
+        this.carryOut(effect, snapshot, encoded, isWithheld ? this.homeKey : undefined);
     }
     return true;
   }
@@ -139,7 +142,8 @@ class CarrierBatch {
   private carryOut(effect: Effect, snapshot: Snapshot, encoded?: string, returnKey?: string): void {
     const { platform, ledger } = this.carrier;
     const masked = platform.mask.effect(effect, snapshot.payload);
-    for (const outgoing of messagesFor(masked, snapshot, ledger.keys, encoded, returnKey)) this.sent.add(platform.send(outgoing));
+    for (const outgoing of messagesFor(masked, snapshot, ledger.keys, encoded, returnKey))
+      this.sent.add(platform.send(outgoing));
   }
 
   private park(addressed: Addressed, key?: string): void {

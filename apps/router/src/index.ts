@@ -67,8 +67,8 @@ export async function startRouter(platform: Platform, ledger: Ledger): Promise<T
       beats: [TOPICS.beats],
       stats: [TOPICS.stats],
     },
-    // A wider window would only keep more objects alive for the garbage collector to copy.
-    maxPending: 1200,
+    // Events wait for their withheld records. A wider window would only keep more objects alive for the garbage collector to copy.
+    maxPending: 3000,
   });
   const app = await startConsumer(providing(RouterModule, [platform, ledger]), server);
   const subscription = server.subscription!;

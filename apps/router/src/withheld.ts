@@ -1,7 +1,8 @@
-import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { aliasOf, windowEndOf, type Flow } from '#flows';
 import { LiveRecords, Platform } from '#platform';
 import { Roster } from '#roster';
+import { deferred } from '#support';
 
 /** A record is withheld for between one and two of these. */
 const TURN_MS = 150;
@@ -10,14 +11,26 @@ const WINDOW_MARGIN_MS = 10_000;
 /** Where most had to be stored after all, withholding only adds to their cost, and rests for this long. */
 const REST_MS = 3000;
 
+/** The records of one batch of events, whose offsets must wait for them, or a crash would leave those flows unseen. */
+export class Crowd {
+  size = 0;
+  readonly settled = deferred();
+
+  leave(): void {
+    if (--this.size === 0) this.settled.resolve();
+  }
+}
+
+type Records = Roster<string, { encoded: string; crowd: Crowd }>;
+
 /**
  * Live records that are not stored yet. Under load most flows end before anyone could ask after them, and their records
  * would be most of what hot state is sent.
  */
 @Injectable()
-export class Withheld implements OnModuleDestroy {
-  private newer = new Roster<string, string>();
-  private older = new Roster<string, string>();
+export class Withheld {
+  private newer: Records = new Roster();
+  private older: Records = new Roster();
   private added = 0;
   private addedToOlder = 0;
   private restsUntil = 0;
@@ -26,10 +39,11 @@ export class Withheld implements OnModuleDestroy {
   constructor(private readonly platform: Platform) {}
 
   /** False if the record must be stored at once. */
-  add(flow: Flow, encoded: string, nowMs: number): boolean {
-    if (nowMs < this.restsUntil || aliasOf(flow)) return false;
+  add(flow: Flow, encoded: string, crowd: Crowd, nowMs: number): boolean {
+    if (nowMs < this.restsUntil || aliasOf(flow) || this.newer.has(flow.id) || this.older.has(flow.id)) return false;
     if (flow.claim && windowEndOf(flow) < nowMs + WINDOW_MARGIN_MS) return false;
-    this.newer.set(flow.id, encoded);
+    this.newer.set(flow.id, { encoded, crowd });
+    crowd.size++;
     this.added++;
     this.timer ??= setInterval(() => void this.turn(), TURN_MS).unref();
     return true;
@@ -37,22 +51,21 @@ export class Withheld implements OnModuleDestroy {
 
   /** The record, which is then no longer withheld. */
   take(id: string): string | undefined {
-    const encoded = this.newer.get(id) ?? this.older.get(id);
-    if (encoded !== undefined && !this.newer.delete(id)) this.older.delete(id);
-    return encoded;
+    const record = this.newer.get(id) ?? this.older.get(id);
+    if (record && !this.newer.delete(id)) this.older.delete(id);
+    record?.crowd.leave();
+    return record?.encoded;
   }
 
-  async onModuleDestroy(): Promise<void> {
-    await Promise.all([this.turn(), this.turn()]);
-  }
-
-  private turn(): Promise<unknown> {
-    const live = new LiveRecords();
-    for (const [id, encoded] of this.older) live.addById(id, encoded);
-    if (this.older.size > this.addedToOlder / 2) this.restsUntil = Date.now() + REST_MS;
+  private async turn(): Promise<void> {
+    const due = this.older;
+    if (due.size > this.addedToOlder / 2) this.restsUntil = Date.now() + REST_MS;
     [this.older, this.addedToOlder] = [this.newer, this.added];
     [this.newer, this.added] = [new Roster(), 0];
     if (this.older.size === 0) this.timer = void clearInterval(this.timer);
-    return live.store(this.platform.hot);
+    const live = new LiveRecords();
+    for (const [id, { encoded }] of due) live.addById(id, encoded);
+    await live.store(this.platform.hot);
+    for (const { crowd } of due.values()) crowd.leave();
   }
 }

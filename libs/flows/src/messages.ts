@@ -4,7 +4,7 @@ import type { Presence } from '#team';
 import type { Accepted } from './accepted.js';
 import type { Flow } from './flow.js';
 import type { Dispatch, Input } from './input.js';
-import { eventTopic, TOPICS, type Topic } from './topics.js';
+import { eventTopic, handOverTopic, TOPICS, type Topic } from './topics.js';
 
 // A message is JSON texts joined by tabs. A tier parses the parts it reads and passes the others on as they are.
 // These shapes are stored; the bus's record format carries their version.
@@ -109,16 +109,24 @@ export interface Beat {
   team?: Presence[];
 }
 
-/** Its body is the task. */
+/** A task for one host, which already has its lease. */
 export interface HandOver extends Dispatch {
-  kind: 'hand-over';
   id: string;
   ticket: number;
   priority: Priority;
 }
 
+export function toHandOver(agent: string, head: HandOver, task: string): Outgoing {
+  return { topic: handOverTopic(agent), message: `${head.host}\t${JSON.stringify(head)}\t${task}`, key: head.host };
+}
+
+export function decodeHandOver(message: string): [head: HandOver, task: string] {
+  const [head, task] = cut(cut(message)[1]);
+  return [JSON.parse(head) as HandOver, task];
+}
+
 /** What the router sends to one host or gateway. */
-export type Notice = { kind: 'settled' } | ({ kind: 'start' | 'abort'; id: string } & Dispatch) | HandOver;
+export type Notice = { kind: 'settled' } | ({ kind: 'start' | 'abort'; id: string } & Dispatch);
 
 /** An address is a process's name, a dot and a number. */
 export function toInbox(address: string, head: object, body = ''): Outgoing {

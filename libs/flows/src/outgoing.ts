@@ -7,6 +7,7 @@ import {
   encodeSnapshot,
   encodeTask,
   toAll,
+  toHandOver,
   toInbox,
   toLedger,
   type Notice,
@@ -36,9 +37,9 @@ export function messagesFor(
       if (effect.kind === 'dispatch') return [{ topic: taskTopics(agent)[priority], message, key: flow.id }];
       // A later step of the same transition may have taken the run back.
       if (!host || !handedOver) return [];
-      const { ticket } = handedOver;
-      const notice: Notice = { kind: 'hand-over', id: flow.id, run: effect.run, epoch, host, ticket, priority };
-      return [toInbox(host, notice, message)];
+      return [
+        toHandOver(agent, { id: flow.id, run: effect.run, epoch, host, ticket: handedOver.ticket, priority }, message),
+      ];
     }
     case 'start':
     case 'abort':

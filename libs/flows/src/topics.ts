@@ -41,6 +41,11 @@ export function eventTopic({ priority, orderKey }: EventHead): Topic {
   return priority === 'high' && orderKey === undefined ? TOPICS.urgentEvents : TOPICS.events;
 }
 
+/** Named like the agent's tasks, so that whoever may not read those cannot read these. */
+export function handOverTopic(agent: string): Topic {
+  return { name: taskTopics(agent).normal.name.replace(/normal$/, 'handed'), transient: true };
+}
+
 const taskTopicsByAgent = new Map<string, Record<Priority, Topic>>();
 
 export function taskTopics(agent: string): Record<Priority, Topic> {

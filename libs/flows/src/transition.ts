@@ -25,7 +25,7 @@ import { answerWait, expireWaits, launchSpawns } from './steps/waits.js';
 export { answerClaim, holdsClaim, rootCorrelationOf, watchClaims } from './steps/claims.js';
 export { errorOf, syncTargetsEnded } from './steps/conclude.js';
 export { debounce, type Contender } from './steps/debounce.js';
-export { TICKET_LIFE_MS, Tickets } from './steps/hand-over.js';
+export { TICKET_FRESH_MS, TICKET_LIFE_MS, Tickets } from './steps/hand-over.js';
 export { isOffered, kindOf } from './steps/offers.js';
 export { isDeadLetter } from './steps/operate.js';
 export { currentRun, endAsDuplicate, MAX_RECOVERIES } from './steps/outcome.js';

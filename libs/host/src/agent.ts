@@ -22,7 +22,13 @@ export interface Agent extends HostedAgent {
 export function agentOf({ info, runner }: HostedAgent, settings: Settings): Agent {
   const { concurrency = info.concurrency ?? DEFAULT_CONCURRENCY, reservedHigh } = settings.agents[info.name] ?? {};
   const queue = new AgentQueue<Delivery>(concurrency, reservedHigh);
-  return { info, queue, toolGates: [], isFillDue: false, ...(runner.wanted === undefined ? { runner } : onDemand(runner)) };
+  return {
+    info,
+    queue,
+    toolGates: [],
+    isFillDue: false,
+    ...(runner.wanted === undefined ? { runner } : onDemand(runner)),
+  };
 }
 
 function onDemand(runner: Runner): Pick<Agent, 'runner' | 'coming'> {

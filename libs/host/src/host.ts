@@ -49,7 +49,7 @@ export class Host {
     }
     this.runners = [...new Set(hosted.map(({ runner }) => runner))];
     this.gates = new GateWatch(platform.hot, () => [...this.watchedTools]);
-    this.proxy = new ProxyClient(platform, (notice, body) => this.notice(notice, body));
+    this.proxy = new ProxyClient(platform, (notice) => this.notice(notice));
     this.bidder = new Bidder(this);
     platform.inbox.onSignal((signal) => signal.kind === 'cancelled' && this.cancel(signal.id));
     this.beats = heartbeatOf(this, this.bidder, () => this.executions.values());
@@ -84,6 +84,10 @@ export class Host {
   setPresent(present: boolean): void {
     this.present = present;
     this.beats.wake();
+  }
+
+  isRunning(name: string): boolean {
+    return this.executions.has(name);
   }
 
   /** Takes one topic's batch. */
@@ -139,7 +143,7 @@ export class Host {
       hurry,
     );
     if (!hurry.aborted) await leave();
-    await until(drainMs, () => this.executions.size === 0, hurry);
+    await until(drainMs, () => this.executions.size === 0 && !this.handOvers.mayCome, hurry);
     for (const execution of this.executions.values()) execution.handBack();
     await until(3000, () => this.reports.size === 0);
     await Promise.all([leave(), this.beats.stop(), ...this.runners.map((runner) => runner.close())]);
@@ -185,12 +189,13 @@ export class Host {
     if (this.executions.size + this.bidder.open === 0 && !watching) this.sweeper = void clearInterval(this.sweeper);
   }
 
-  private notice(notice: Notice, body: string): void {
+  private notice(notice: Notice): void {
     if (notice.kind === 'settled') return;
-    const execution = this.executions.get(nameOfDispatch(notice.id, notice.run, notice.epoch));
+    const name = nameOfDispatch(notice.id, notice.run, notice.epoch);
+    const execution = this.executions.get(name);
     if (notice.kind === 'start') execution?.permit();
-    else if (notice.kind !== 'hand-over') execution?.handBack();
-    else if (!execution) this.handOvers.take(notice, body);
+    else if (execution) execution.handBack();
+    else this.handOvers.refuse(name);
   }
 
   private cancel(id: string): void {

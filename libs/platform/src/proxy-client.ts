@@ -35,12 +35,12 @@ export class ProxyClient {
 
   constructor(
     private readonly platform: Platform,
-    onNotice?: (notice: Notice, body: string) => void,
+    onNotice?: (notice: Notice) => void,
   ) {
     this.address = platform.inbox.open<ReplyEnvelope | Notice>((head, body) =>
       'id' in head && typeof head.id === 'number'
         ? this.receive(head as ReplyEnvelope, body)
-        : onNotice?.(head as Notice, body),
+        : onNotice?.(head as Notice),
     );
   }
 

@@ -3,7 +3,7 @@
  * so once one of them is old, everything that passes through the Map survives until a full collection. Here only an
  * emptied box does.
  */
-export class Roster<Key, Value extends object | string> {
+export class Roster<Key, Value extends object> {
   private readonly boxes = new Map<Key, { value: Value | undefined }>();
 
   get size(): number {

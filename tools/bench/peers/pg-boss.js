@@ -4,6 +4,8 @@ import { Batcher, deferred, handle, serve, within } from '../../../dist/tools/be
 
 const QUEUE = 'events';
 const FETCH_SIZE = 500;
+/** Autovacuum may not look at the table for a minute. Until it has statistics, the planner picks indexes that cost three times as much. */
+const ANALYSE_AT = 15_000;
 
 const boss = new PgBoss({ connectionString: process.env.REACH_DATABASE_URL, openTelemetry: { enabled: false } });
 await boss.start();
@@ -12,6 +14,7 @@ await boss.createQueue(QUEUE);
 /** A job's id is a UUID, and a second job with the same id is dropped. */
 const idOf = (bizKey) => hash('md5', bizKey);
 let inserted = deferred();
+let completed = 0;
 
 async function addAll(events) {
   await boss.insert(
@@ -33,18 +36,17 @@ async function work() {
         QUEUE,
         jobs.map((job) => job.id),
       );
+    if (completed < ANALYSE_AT && (completed += jobs.length) >= ANALYSE_AT)
+      await boss.getDb().executeSql('ANALYZE pgboss.job');
     if (jobs.length < FETCH_SIZE) await within(500, next);
   }
 }
 
 async function recorded(keys) {
-  const completed = `SELECT count(*)::int FROM pgboss.job WHERE name = '${QUEUE}' AND state = 'completed'`;
-  const query = keys ? [`${completed} AND id = ANY($1)`, [keys.map(idOf)]] : [completed];
+  const count = `SELECT count(*)::int FROM pgboss.job WHERE name = '${QUEUE}' AND state = 'completed'`;
+  const query = keys ? [`${count} AND id = ANY($1)`, [keys.map(idOf)]] : [count];
   return (await boss.getDb().executeSql(...query)).rows[0].count;
 }
-
-// Autovacuum first looks at the table after a minute. Until then the planner takes it for empty, and picks the wrong indexes.
-setTimeout(() => boss.getDb().executeSql('ANALYZE pgboss.job'), 3000);
 
 const adds = new Batcher(addAll, { maxItems: 200 });
 await Promise.all([serve({ add: (event) => adds.add(event), addAll, recorded }), work(), work()]);

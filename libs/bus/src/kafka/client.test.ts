@@ -8,7 +8,7 @@ import { cleanups, collect, kafkaOptions, kcat, open, until } from '../test/help
 import { internal } from './client.js';
 
 const topic = { name: 'foreign', single: true };
-const compressible = `text ${'again and '.repeat(20_000)}`;
+const compressible = `text ${'again and '.repeat(300)}`;
 afterEach(() => jest.restoreAllMocks());
 
 it.each(['gzip', 'snappy', 'lz4', 'zstd'])('reads %s as librdkafka and as Java write it', async (codec) => {

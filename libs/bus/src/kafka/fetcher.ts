@@ -1,9 +1,10 @@
 import { sleep } from '#support';
-import { unpackedSizeOf, type StoredRecord } from '../record.js';
+import type { StoredRecord } from '../record.js';
 import { backoffMs, soon } from '../soon.js';
 import { FAILURES_TO_WARN, warnRarely } from '../warn.js';
 import { REQUEST_LIMIT_MS, type Cluster } from './cluster.js';
 import { rangesAt, type Range } from './offsets.js';
+import { fetchedRecord } from './packing.js';
 import { byId, byTopic, ErrorCode, failureOf, groupBy, idOf, READ_UNCOMMITTED } from './protocol.js';
 import type { Broker, FetchedMessage, Place } from './protocol.js';
 
@@ -29,8 +30,7 @@ export interface Cursor extends Place {
 type Failures = Map<Cursor, unknown>;
 
 function recordOf({ offset, value }: FetchedMessage): StoredRecord {
-  const content = value ?? Buffer.alloc(0);
-  return { offset: Number(offset), bytes: unpackedSizeOf(content) ?? content.length, content };
+  return fetchedRecord(Number(offset), value ?? Buffer.alloc(0));
 }
 
 /**

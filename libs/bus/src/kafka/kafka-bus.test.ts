@@ -40,6 +40,27 @@ it('hands over foreign records with their bytes, and moves on', async () => {
   await until(async () => (await bus.backlog('group', [single])).single === 0);
 });
 
+it('compresses a large record, and gives its messages back', async () => {
+  const sent = numbered(500).map((n) => `{"eventType":"ORDER_UPDATED","note":"票","n":${n}}`);
+  await Promise.all(sent.map((message) => bus.publish(single, message)));
+  expect(Number(await kcat(['-C', '-t', nameOf(single), '-e', '-f', '%S']))).toBeLessThan(sent.join().length / 4);
+  const { messages, has } = collect(bus, [single]);
+  await has(sent.length);
+  expect(messages()).toEqual(sent);
+});
+
+it('brings what is sent under a home key to the same partition of another topic', async () => {
+  const answers = { name: 'answers' };
+  await spread(bus, work, numbered(40));
+  const asked = collect(bus, [work]);
+  await asked.has(40);
+  const partitionOf = ({ position }) => position.split('.')[0];
+  await Promise.all(asked.got.map((delivery) => bus.publish(answers, partitionOf(delivery), delivery.homeKey)));
+  const { got, has, messages } = collect(bus, [answers], { group: 'other' });
+  await has(40);
+  expect([partitionsOf(got).size, got.map(partitionOf)]).toEqual([4, messages()]);
+});
+
 it('lets only transient topics expire, and trims the others up to what is committed', async () => {
   const transient = { name: 'transient', transient: true };
   await Promise.all([publishApart(bus, single, ['a', 'b', 'c']), bus.publish(transient, 'x')]);

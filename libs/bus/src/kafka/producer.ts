@@ -1,10 +1,10 @@
 import { sizeOf, type Batch } from '../lane.js';
 import type { Topic } from '../port.js';
-import { packRecord } from '../record.js';
 import { backoffMs, soon } from '../soon.js';
 import { FAILURES_TO_WARN, warnRarely } from '../warn.js';
 import { REQUEST_LIMIT_MS, type Cluster } from './cluster.js';
 import { Outbox, type Partition, type Shipment } from './outbox.js';
+import { packRecord } from './packing.js';
 import { produce } from './produce.js';
 import { failureOf, idOf } from './protocol.js';
 
