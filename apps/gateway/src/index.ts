@@ -101,7 +101,7 @@ export async function startGateway(
   const variables = new Variables(env, platform.project.dir);
   const module = providing(GatewayModule, [platform, ledger, health, new AdminKey(adminKey), variables]);
   const app = await NestFactory.create<NestFastifyApplication>(module, adapter, { ...NEST_OPTIONS, bodyParser: false });
-  setUpServer(adapter.getInstance(), app.get(ApiKeys));
+  setUpServer(adapter.getInstance(), app.get(ApiKeys), platform.bus);
   const { host, port } = platform.environment;
   const server = await app
     .listen(port, host)

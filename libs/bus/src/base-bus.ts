@@ -30,6 +30,10 @@ export abstract class BaseBus implements Bus {
   protected abstract enqueue(topic: Topic, message: string, key?: string): Batch;
   protected abstract release(): Promise<void>;
 
+  get crowded(): boolean {
+    return this.unwrittenSize > MAX_UNWRITTEN / 2;
+  }
+
   /** Known to be failing, as opposed to not yet reached. */
   protected get away(): boolean {
     return !this.available;

@@ -159,6 +159,7 @@ describe.each([
     const large = 'x'.repeat(13 << 20);
     const writes = numbered(5).map(() => bus.publish(replies, large));
     await expect(bus.offer(work, 'more')).rejects.toMatchObject({ code: 'OVERLOADED' });
+    expect(bus.crowded).toBe(true);
     await Promise.all(writes);
     await bus.offer(work, 'more');
   });

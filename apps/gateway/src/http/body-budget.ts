@@ -1,5 +1,6 @@
 import type { EventEmitter } from 'node:events';
 import { Transform, type Readable } from 'node:stream';
+import type { Bus } from '#bus';
 import { Problem } from './problem.js';
 
 const MAX_BYTES_IN_FLIGHT = 64 * 2 ** 20;
@@ -12,8 +13,11 @@ const overloaded = (): Problem => new Problem(429, 'OVERLOADED', 'Too many large
 export class BodyBudget {
   private bytes = 0;
 
+  /** Parsing large bodies that the bus then refuses would leave no time to write what it holds, and it would never recover. */
+  constructor(private readonly bus: Pick<Bus, 'crowded'>) {}
+
   reserve(bytes: number, response: EventEmitter): void {
-    if (this.bytes > MAX_BYTES_IN_FLIGHT) throw overloaded();
+    if (this.isSpent(0)) throw overloaded();
     this.bytes += bytes;
     response.once('close', () => (this.bytes -= bytes));
   }
@@ -23,7 +27,7 @@ export class BodyBudget {
     let held = 0;
     const metered = new Transform({
       transform: (chunk: Buffer, _encoding, next): void => {
-        if (held + chunk.length >= LARGE_BYTES && this.bytes - held > MAX_BYTES_IN_FLIGHT) return next(overloaded());
+        if (held + chunk.length >= LARGE_BYTES && this.isSpent(held)) return next(overloaded());
         held += chunk.length;
         this.bytes += chunk.length;
         next(null, chunk);
@@ -37,5 +41,9 @@ export class BodyBudget {
     // Not `pipeline`, which would close the connection before the refusal is sent. The reader may be gone by an error.
     body.on('error', (error) => metered.destroy(error));
     return body.pipe(metered.on('error', () => undefined));
+  }
+
+  private isSpent(ownBytes: number): boolean {
+    return this.bytes - ownBytes > MAX_BYTES_IN_FLIGHT || this.bus.crowded;
   }
 }

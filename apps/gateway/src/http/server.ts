@@ -1,4 +1,5 @@
 import type { FastifyInstance, FastifyRequest, FastifyServerOptions } from 'fastify';
+import type { Bus } from '#bus';
 import { stringifyJson } from '#json';
 import type { ApiKeys, Principal } from './api-keys.js';
 import { BodyBudget, LARGE_BYTES } from './body-budget.js';
@@ -33,14 +34,14 @@ function callerOf({ headers, query, method }: FastifyRequest, keys: ApiKeys): Pr
   return typeof token === 'string' ? keys.authenticateToken(token) : keys.authenticate(undefined);
 }
 
-export function setUpServer(fastify: FastifyInstance, keys: ApiKeys): void {
+export function setUpServer(fastify: FastifyInstance, keys: ApiKeys, bus: Bus): void {
   // Bodies are taken as bytes whatever their declared type, and read where their limits are known.
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
   fastify.setReplySerializer((payload) => stringifyJson(payload));
   fastify.decorateRequest('principal', null as never);
 
-  const [keyed, open] = [new BodyBudget(), new BodyBudget()];
+  const [keyed, open] = [new BodyBudget(bus), new BodyBudget(bus)];
   // Before the body is read, so that a stranger cannot make the gateway hold one.
   fastify.addHook('onRequest', (request, reply, done) => {
     try {
