@@ -158,8 +158,8 @@ describe.each([
     await bus.publish(work, 'first');
     const large = 'x'.repeat(13 << 20);
     const writes = numbered(5).map(() => bus.publish(replies, large));
-    await expect(bus.offer(work, 'more')).rejects.toMatchObject({ code: 'OVERLOADED' });
     expect(bus.crowded).toBe(true);
+    await expect(bus.offer(work, 'more')).rejects.toMatchObject({ code: 'OVERLOADED' });
     await Promise.all(writes);
     await bus.offer(work, 'more');
   });
