@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Delivery } from '#bus';
 import { decodeSnapshot, encodeSnapshot, TOPICS, type Snapshot } from '#flows';
-import { archivePage, HistoryPage, Ledger, wakeWatchers } from '#ledger';
+import { HistoryPage, Ledger, PageWriter, wakeWatchers } from '#ledger';
 import { forgetLive, LiveRecords, Platform } from '#platform';
 import { Batcher, reportFailure, untilAvailable, within } from '#support';
 import { Followers } from './followers.js';
@@ -21,6 +21,7 @@ export class Archiver {
   private readonly spilled = new Batcher<HistoryPage>((pages) =>
     untilAvailable('archive events', () => this.write(HistoryPage.join(pages)), this.platform.closing),
   );
+  private readonly pages: PageWriter;
   private waiting = 0;
   private overdue = false;
 
@@ -29,7 +30,9 @@ export class Archiver {
     private readonly ledger: Ledger,
     private readonly timers: Timers,
     private readonly followers: Followers,
-  ) {}
+  ) {
+    this.pages = new PageWriter(ledger.db);
+  }
 
   /** Resolves once the flows are durable, here or on the bus. It keeps no reference to them. */
   store(snapshots: readonly Snapshot[], somebodyWaits: boolean): Promise<void> | undefined {
@@ -71,8 +74,8 @@ export class Archiver {
 
   private async write(page: HistoryPage): Promise<void> {
     const { db } = this.ledger;
-    await this.ledger.withDays(() => archivePage(db, page));
-    forgetLive(this.platform.hot, page.cells('id'), page.cells('alias'));
+    await this.ledger.withDays(() => this.pages.write(page));
+    forgetLive(this.platform.hot, page.ids, page.aliases);
     if (await wakeWatchers(db, () => page.snapshots())) this.timers.wake();
   }
 }

@@ -1,5 +1,5 @@
-import type { HistoryPage } from './history-page.js';
-import { rowsOf, type Conditions } from './sql.js';
+import { columnIndex } from './record-columns.js';
+import { rowsOf, type Cell, type Conditions } from './sql.js';
 
 // An index on a column that nearly every row shares would cost each event dearly. The table `facets` notes instead
 // in which periods each agent, type and so on occurred, so that a search for a rare one skips all the others.
@@ -8,35 +8,38 @@ import { rowsOf, type Conditions } from './sql.js';
 const PERIOD_LENGTH = 7;
 const COLUMNS = ['agents', 'event_type', 'route_id', 'origin', 'error_code'] as const;
 export type FacetColumn = (typeof COLUMNS)[number];
-type Facet = [name: string, period: string];
+/** A period, followed by a name. */
+export type Facet = string;
 
 const nameOf = (column: FacetColumn, value: string): string => `${column} ${value}`;
 
-/** A statement that notes a page's facets. It may repeat a row, and so never waits for another transaction. */
-export function facetNotes(firstParameter: number): { statement: string; parameters(page: HistoryPage): string[] } {
-  const rows = rowsOf<Facet>(
-    { name: ['text', ([name]) => name], period: ['text', ([, period]) => period] },
+/** A statement that notes facets. It may repeat a row, and so never waits for another transaction. */
+export function facetNotes(firstParameter: number): { statement: string; parameters(facets: Facet[]): string[] } {
+  const { from, parameters } = rowsOf<Facet>(
+    {
+      name: ['text', (facet) => facet.slice(PERIOD_LENGTH)],
+      period: ['text', (facet) => facet.slice(0, PERIOD_LENGTH)],
+    },
     firstParameter,
   );
-  return {
-    statement: `INSERT INTO facets SELECT name, period FROM ${rows.from}
-      WHERE NOT EXISTS (SELECT FROM facets WHERE name = given.name AND period = given.period OFFSET 0)`,
-    parameters: (page) => rows.parameters(facetsOf(page)),
-  };
+  const statement = `INSERT INTO facets SELECT name, period FROM ${from}
+    WHERE NOT EXISTS (SELECT FROM facets WHERE name = given.name AND period = given.period OFFSET 0)`;
+  return { statement, parameters };
 }
 
-function facetsOf(page: HistoryPage): Facet[] {
-  const periods = page.cells('id').map((id) => id.slice(0, PERIOD_LENGTH));
-  const facets = new Map<string, Facet>();
+/** Of records' cells, column by column. */
+export function facetsOf(columns: readonly Cell[][]): Facet[] {
+  const periods = (columns[columnIndex('id')] as string[]).map((id) => id.slice(0, PERIOD_LENGTH));
+  const facets = new Set<Facet>();
   for (const column of COLUMNS) {
-    page.cells(column).forEach((cell, row, cells) => {
+    columns[columnIndex(column)]!.forEach((cell, row, cells) => {
       const period = periods[row]!;
-      if (cell === '' || (cell === cells[row - 1] && period === periods[row - 1])) return;
-      for (const value of column === 'agents' ? cell.split(',') : [cell])
-        facets.set(period + nameOf(column, value), [nameOf(column, value), period]);
+      if (!cell || (cell === cells[row - 1] && period === periods[row - 1])) return;
+      for (const value of column === 'agents' ? String(cell).split(',') : [String(cell)])
+        facets.add(period + nameOf(column, value));
     });
   }
-  return [...facets.values()];
+  return [...facets];
 }
 
 export interface FacetSearch {

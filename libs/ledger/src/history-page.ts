@@ -1,46 +1,40 @@
-import { rankOf, type Snapshot } from '#flows';
-import { RECORD_COLUMNS, snapshotOf } from './record-columns.js';
-import { rowsOf } from './sql.js';
-
-export const HISTORY_ROWS = rowsOf<Snapshot>(RECORD_COLUMNS);
-const NAMES = Object.keys(RECORD_COLUMNS);
-const LINE_BREAK = Buffer.from('\n');
+import type { Snapshot } from '#flows';
+import { decodeColumn, encodeRows } from './copy-rows.js';
+import { facetsOf, type Facet } from './facets.js';
+import { columnIndex, RECORD_ROWS, snapshotOf } from './record-columns.js';
 
 /**
- * Ended flows as the bytes of their columns. Flows wait a while to be archived, and on the heap the garbage collector
+ * Ended flows as the bytes that COPY takes. Flows wait a while to be archived, and on the heap the garbage collector
  * would copy them twice and then keep them until a full collection.
  */
 export class HistoryPage {
-  private constructor(private readonly parts: readonly (readonly Buffer[])[]) {}
+  private constructor(
+    readonly parts: readonly Buffer[],
+    readonly ids: readonly string[],
+    readonly aliases: readonly string[],
+    readonly facets: readonly Facet[],
+  ) {}
 
-  /** There must be at least one. */
   static of(snapshots: readonly Snapshot[]): HistoryPage {
-    return new HistoryPage([HISTORY_ROWS.parameters(snapshots).map((text) => Buffer.from(text))]);
+    const columns = RECORD_ROWS.cells(snapshots);
+    const texts = (name: 'id' | 'alias'): string[] => columns[columnIndex(name)]!.filter(Boolean) as string[];
+    return new HistoryPage([encodeRows(RECORD_ROWS.types, columns)], texts('id'), texts('alias'), facetsOf(columns));
   }
 
   static join(pages: readonly HistoryPage[]): HistoryPage {
-    return new HistoryPage(pages.flatMap(({ parts }) => parts));
-  }
-
-  parameters(): Buffer[] {
-    return NAMES.map((_name, at) => Buffer.concat(this.parts.flatMap((part) => [LINE_BREAK, part[at]!]).slice(1)));
-  }
-
-  cells(column: keyof typeof RECORD_COLUMNS): string[] {
-    const at = NAMES.indexOf(column);
-    return ([] as string[]).concat(...this.parts.map((part) => part[at]!.toString().split('\n')));
+    const all = <T>(some: (page: HistoryPage) => readonly T[]): T[] => ([] as T[]).concat(...pages.map(some));
+    return new HistoryPage(
+      all(({ parts }) => parts),
+      all(({ ids }) => ids),
+      all(({ aliases }) => aliases),
+      all(({ facets }) => facets),
+    );
   }
 
   snapshots(): Snapshot[] {
-    const payloads = this.cells('payload');
-    return this.cells('flow').map((flow, at) => snapshotOf({ flow, payload: payloads[at]! }));
-  }
-
-  /** With only the furthest copy of each flow, since one statement cannot change a row twice. */
-  distinct(): HistoryPage {
-    const ids = this.cells('id');
-    if (new Set(ids).size === ids.length) return this;
-    const ranked = this.snapshots().sort((a, b) => rankOf(a.flow) - rankOf(b.flow));
-    return HistoryPage.of([...new Map(ranked.map((snapshot) => [snapshot.flow.id, snapshot])).values()]);
+    return this.parts.flatMap((part) => {
+      const payloads = decodeColumn(part, columnIndex('payload'));
+      return decodeColumn(part, columnIndex('flow')).map((flow, at) => snapshotOf({ flow, payload: payloads[at]! }));
+    });
   }
 }

@@ -1,16 +1,21 @@
+import { LRUCache } from 'lru-cache';
 import { firstIdAt, timeOfId } from '#events';
-import type { Snapshot } from '#flows';
+import { rankOf, type Snapshot } from '#flows';
 import type { Database, Sql } from '#state';
-import { facetNotes } from './facets.js';
-import { HISTORY_ROWS as ROWS, HistoryPage } from './history-page.js';
-import { CHANGING_COLUMNS, RECORD_COLUMNS } from './record-columns.js';
+import { COPY_HEAD, COPY_TAIL } from './copy-rows.js';
+import { facetNotes, facetsOf, type Facet } from './facets.js';
+import type { HistoryPage } from './history-page.js';
+import { CHANGING_COLUMNS, RECORD_ROWS as ROWS } from './record-columns.js';
+import { parametersOf } from './sql.js';
 
 export const DAY_MS = 86_400_000;
 const NO_PARTITION = '23514';
 const UNIQUE_VIOLATION = '23505';
-const FACETS = facetNotes(Object.keys(RECORD_COLUMNS).length + 1);
-const ADD = `WITH noted AS (${FACETS.statement}) INSERT INTO history (${ROWS.names}) SELECT ${ROWS.names} FROM ${ROWS.from}`;
-const ADD_OR_REPLACE = `${ADD}
+const NOTE = facetNotes(1);
+const NOTE_TOO = facetNotes(ROWS.types.length + 1);
+const COPY = `COPY history (${ROWS.names}) FROM STDIN (FORMAT binary)`;
+const ADD_OR_REPLACE = `WITH noted AS (${NOTE_TOO.statement})
+  INSERT INTO history (${ROWS.names}) SELECT ${ROWS.names} FROM ${ROWS.from}
   ON CONFLICT (id) DO UPDATE SET ${CHANGING_COLUMNS.map((name) => `${name} = excluded.${name}`).join(', ')}
   WHERE excluded.rank > history.rank`;
 
@@ -20,27 +25,43 @@ export class MissingDaysError extends Error {
   }
 }
 
+const codeOf = (error: unknown): string | undefined => (error as { code?: string }).code;
+const withMissingDays = (error: unknown, ids: readonly string[]): unknown =>
+  codeOf(error) === NO_PARTITION ? new MissingDaysError(ids.map(timeOfId)) : error;
+
 /** Stores ended flows. Repeating it is harmless, and an older copy never replaces a newer one. */
 export async function archive(sql: Sql, snapshots: readonly Snapshot[]): Promise<void> {
-  if (snapshots.length > 0) await write(sql, ADD_OR_REPLACE, HistoryPage.of(snapshots).distinct());
-}
-
-/** The same outside a transaction, where it can first try the cheaper statement that takes every flow for new. */
-export async function archivePage(db: Database, page: HistoryPage): Promise<void> {
-  try {
-    await write(db, ADD, page);
-  } catch (error) {
-    if ((error as { code?: string }).code !== UNIQUE_VIOLATION) throw error;
-    await write(db, ADD_OR_REPLACE, page.distinct());
+  // One statement cannot change a row twice.
+  const furthest = new Map<string, Snapshot>();
+  for (const snapshot of snapshots) {
+    const other = furthest.get(snapshot.flow.id);
+    if (!other || rankOf(other.flow) <= rankOf(snapshot.flow)) furthest.set(snapshot.flow.id, snapshot);
   }
+  if (furthest.size === 0) return;
+  const columns = ROWS.cells([...furthest.values()]);
+  await sql
+    .query(ADD_OR_REPLACE, [...parametersOf(columns), ...NOTE_TOO.parameters(facetsOf(columns))], 'keep-plan')
+    .catch((error: unknown) => Promise.reject(withMissingDays(error, [...furthest.keys()])));
 }
 
-async function write(sql: Sql, statement: string, page: HistoryPage): Promise<void> {
-  try {
-    await sql.query(statement, [...page.parameters(), ...FACETS.parameters(page)], 'keep-plan');
-  } catch (error) {
-    if ((error as { code?: string }).code !== NO_PARTITION) throw error;
-    throw new MissingDaysError(page.cells('id').map(timeOfId));
+/** The same outside a transaction, where it can first try COPY, which takes every flow for new. */
+export class PageWriter {
+  /** Briefly, since a ledger that is restored from a backup no longer has them. */
+  private readonly noted = new LRUCache<Facet, true>({ max: 20_000, ttl: 3000, ttlResolution: 100 });
+
+  constructor(private readonly db: Database) {}
+
+  async write(page: HistoryPage): Promise<void> {
+    // Facets go first: one without a record costs a search a look, and a record without one would not be found.
+    const facets = [...new Set(page.facets)].filter((facet) => !this.noted.has(facet));
+    if (facets.length > 0) await this.db.query(NOTE.statement, NOTE.parameters(facets), 'keep-plan');
+    for (const facet of facets) this.noted.set(facet, true);
+    try {
+      await this.db.copy(COPY, [COPY_HEAD, ...page.parts, COPY_TAIL]);
+    } catch (error) {
+      if (codeOf(error) !== UNIQUE_VIOLATION) throw withMissingDays(error, page.ids);
+      await archive(this.db, page.snapshots());
+    }
   }
 }
 

@@ -32,6 +32,11 @@ export const RECORD_COLUMNS = {
   payload: ['text', ({ payload }) => payload],
 } satisfies Parameters<typeof rowsOf<Snapshot>>[0];
 
+export const RECORD_ROWS = rowsOf<Snapshot>(RECORD_COLUMNS);
+
+const NAMES = Object.keys(RECORD_COLUMNS);
+export const columnIndex = (name: keyof typeof RECORD_COLUMNS): number => NAMES.indexOf(name);
+
 /** Those that a transition can change. */
 export const CHANGING_COLUMNS = [
   'rank',

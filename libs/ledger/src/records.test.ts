@@ -7,7 +7,7 @@ import { IdMaker } from '#events';
 import { planFlow } from '#flows';
 import { openDatabase, type Database } from '#state';
 import { untilAvailable } from '#support';
-import { archivePage, createDays, DAY_MS, findRecord, HistoryPage, listRecords, MIGRATIONS } from './index.js';
+import { archive, createDays, DAY_MS, findRecord, HistoryPage, listRecords, MIGRATIONS, PageWriter } from './index.js';
 
 const START = Date.UTC(2027, 0, 1, 23, 59);
 const ids = new IdMaker();
@@ -27,7 +27,8 @@ describe.each(['postgres', 'embedded'] as const)('history, %s', (kind) => {
     db = await openDatabase({ kind, dir, namespace, url: process.env.TEST_DATABASE_URL!, migrations: MIGRATIONS });
     await untilAvailable('connect', () => db.query('SELECT 1'));
     await createDays(db, [START, START + DAY_MS]);
-    for (const rest of [0, 1]) await archivePage(db, HistoryPage.of(SNAPSHOTS.filter((_, n) => n % 2 === rest)));
+    for (const rest of [0, 1])
+      await new PageWriter(db).write(HistoryPage.of(SNAPSHOTS.filter((_, n) => n % 2 === rest)));
   });
   afterAll(async () => {
     await db.query(`DROP SCHEMA IF EXISTS ${namespace} CASCADE`);
@@ -71,11 +72,45 @@ describe.each(['postgres', 'embedded'] as const)('history, %s', (kind) => {
     expect(found).toBeGreaterThan(200);
   });
 
+  it('stores the same row by COPY as by a statement, whatever the text', async () => {
+    const text = fc.string({ unit: 'binary', minLength: 1 });
+    const row = async (id: string) => (await db.query('DELETE FROM history WHERE id = $1 RETURNING *', [id]))[0];
+    await fc.assert(
+      fc.asyncProperty(text, fc.nat(2 ** 20), fc.nat(), async (name, generation, windowMs) => {
+        const { flow } = SNAPSHOTS[1]!;
+        const event = { ...flow.event, eventId: `${name}\t`, bizKey: name, eventType: `\\${name}\n` };
+        const snapshot = {
+          flow: { ...flow, id: ids.next(START), event, generation, windowMs, claim: 'claim' },
+          payload: JSON.stringify({ name }),
+        };
+        const page = HistoryPage.of([snapshot]);
+        expect(page.snapshots()).toEqual([snapshot]);
+        await new PageWriter(db).write(page);
+        const copied = await row(snapshot.flow.id);
+        await archive(db, [snapshot]);
+        expect(copied).toMatchObject({ payload: snapshot.payload });
+        expect(copied).toEqual(await row(snapshot.flow.id));
+      }),
+      { seed: 1, numRuns: 25 },
+    );
+  });
+
+  it('names the days that a page lacks, and stores it once they exist', async () => {
+    const { flow, payload } = SNAPSHOTS[1]!;
+    const [id, writer] = [new IdMaker().next(START + 9 * DAY_MS), new PageWriter(db)];
+    const page = HistoryPage.of([{ flow: { ...flow, id, event: { ...flow.event, eventType: 'later' } }, payload }]);
+    await expect(writer.write(page)).rejects.toMatchObject({ timesMs: [START + 9 * DAY_MS] });
+    await createDays(db, [START + 9 * DAY_MS]);
+    await writer.write(page);
+    const { snapshots } = await listRecords(db, { eventTypes: ['later'] }, { limit: 5, order: 'ASC' });
+    expect(snapshots.map(({ flow }) => flow.id)).toEqual([id]);
+  });
+
   it('keeps the furthest copy of a flow that is archived again', async () => {
     const { flow, payload } = SNAPSHOTS[0]!;
     const copy = (version: number) => ({ flow: { ...flow, version }, payload });
-    await archivePage(db, HistoryPage.of([copy(3), copy(2)]));
-    await archivePage(db, HistoryPage.of([copy(1)]));
+    await new PageWriter(db).write(HistoryPage.of([copy(3), copy(2)]));
+    await new PageWriter(db).write(HistoryPage.of([copy(1)]));
     expect((await findRecord(db, flow.id))!.flow.version).toBe(3);
   });
 });

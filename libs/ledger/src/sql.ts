@@ -8,16 +8,22 @@ export async function readClock(sql: Sql): Promise<number> {
   return row!.now;
 }
 
-type Cell = string | number | undefined | null;
-type Columns<Row> = Record<string, [type: 'text' | 'bigint', cell: (row: Row) => Cell]>;
+export type Cell = string | number | undefined | null;
+export type CellType = 'text' | 'bigint';
+type Columns<Row> = Record<string, [type: CellType, cell: (row: Row) => Cell]>;
 
 export interface Rows<Row> {
   /** The column names, in order. */
   names: string;
+  types: CellType[];
   /** A table expression named `given`, with a column `n` that numbers the rows from 1. */
   from: string;
+  /** Column by column. */
+  cells(rows: readonly Row[]): Cell[][];
   parameters(rows: readonly Row[]): string[];
 }
+
+export const parametersOf = (columns: readonly Cell[][]): string[] => columns.map((cells) => cells.join('\n'));
 
 /**
  * Passes many rows to one statement, each column as one parameter with a line per row. Unlike an array literal this
@@ -27,10 +33,13 @@ export function rowsOf<Row>(columns: Columns<Row>, firstParameter = 1): Rows<Row
   const specs = Object.values(columns);
   const names = Object.keys(columns).join(', ');
   const arrays = specs.map(([type], index) => `string_to_array($${firstParameter + index}, E'\\n', '')::${type}[]`);
+  const cells = (rows: readonly Row[]): Cell[][] => specs.map(([, cell]) => rows.map(cell));
   return {
     names,
+    types: specs.map(([type]) => type),
     from: `unnest(${arrays.join(', ')}) WITH ORDINALITY AS given(${names}, n)`,
-    parameters: (rows) => specs.map(([, cell]) => rows.map(cell).join('\n')),
+    cells,
+    parameters: (rows) => parametersOf(cells(rows)),
   };
 }
 

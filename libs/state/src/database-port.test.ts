@@ -60,6 +60,22 @@ describe.each(['embedded', 'postgres'] as const)('database: %s', (kind) => {
     expect(await find()).toEqual([{ id: 1 }]);
   });
 
+  it('copies all rows or none, and serves on after a refusal at any stage', async () => {
+    const copy = (table: string, ...parts: string[]) =>
+      db.copy(
+        `COPY ${table} FROM STDIN`,
+        parts.map((part) => Buffer.from(part)),
+      );
+    const many = Array.from({ length: 20_000 }, (_, n) => `${n + 10}\tfiller\n`).join('');
+    await copy('notes', '1\té\n2', '\tb\n');
+    await expect(copy('notes', '3\tc\n1\tagain\n', many)).rejects.toMatchObject({ code: '23505' });
+    await expect(copy('notes', 'secret\tc\n', many)).rejects.toThrow(/^(?!.*secret)/);
+    await expect(copy('missing', many)).rejects.toMatchObject({ code: '42P01' });
+    expect(db.available).toBe(true);
+    await copy('notes', '4\td\n');
+    expect(await ids()).toEqual([1, 2, 4]);
+  });
+
   it('commits durably, at read committed', async () => {
     const settings = `SELECT current_setting('synchronous_commit') a, current_setting('transaction_isolation') b`;
     expect(await db.transaction((sql) => sql.query(settings))).toEqual([{ a: 'on', b: 'read committed' }]);

@@ -28,6 +28,9 @@ export interface Database extends Sql {
   /** Read committed. Inside, use only `sql`: the embedded ledger has one connection, so any other query deadlocks. */
   transaction<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
 
+  /** Runs a `COPY … FROM STDIN` on these bytes. It stores all or nothing, and fails as `query` does. */
+  copy(statement: string, parts: readonly Buffer[]): Promise<void>;
+
   close(): Promise<void>;
 }
 

@@ -1,5 +1,7 @@
+import { once } from 'node:events';
 import pg from 'pg';
 import { watchdog } from '../watchdog.js';
+import { Copy } from './copy.js';
 
 const INT8_ARRAY = 1016;
 /** A plan made while a table was small would go on scanning it as it grows, so plans are kept for this much at most. */
@@ -24,10 +26,11 @@ export class Connection extends pg.Client {
 
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- stands for all of pg's overloads; only promises are used
   override query(statement: any, parameters?: any): any {
-    const { patienceMs } = this;
-    const result = super.query(statement, parameters);
-    if (patienceMs === undefined) return result;
-    return result.finally(watchdog(patienceMs, () => this.cut(`no answer in ${patienceMs / 1000} s`)));
+    return this.patiently(super.query(statement, parameters));
+  }
+
+  copy(statement: string, parts: readonly Buffer[]): Promise<unknown> {
+    return this.patiently(once(super.query(new Copy(statement, parts)), 'end'));
   }
 
   /** The statement under a name, by which the server keeps its plan. */
@@ -44,5 +47,11 @@ export class Connection extends pg.Client {
   /** Ends at once, without the goodbye that a hung server would never answer. */
   cut(cause: string): void {
     this.connection.stream.destroy(new Error(cause));
+  }
+
+  private patiently<T>(result: Promise<T>): Promise<T> {
+    const { patienceMs } = this;
+    if (patienceMs === undefined) return result;
+    return result.finally(watchdog(patienceMs, () => this.cut(`no answer in ${patienceMs / 1000} s`)));
   }
 }

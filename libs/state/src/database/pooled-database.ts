@@ -66,6 +66,15 @@ export class PooledDatabase implements Database {
     return this.withConnection(async (connection) => (await this.send(connection, statement, parameters, plan)).rows);
   }
 
+  async copy(statement: string, parts: readonly Buffer[]): Promise<void> {
+    await this.withConnection((connection) =>
+      connection.copy(statement, parts).then(
+        () => this.noteReached(),
+        (error: unknown) => Promise.reject(this.failureOf(connection, error)),
+      ),
+    );
+  }
+
   transaction<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
     return this.withConnection(async (connection) => {
       let ended = false;
@@ -131,14 +140,18 @@ export class PooledDatabase implements Database {
       this.noteReached();
       return Array.isArray(result) ? result.at(-1)! : result;
     } catch (error) {
-      if (isConnectionLost(error)) {
-        connection.cut(messageOf(error));
-        throw this.noteLost(translate(error));
-      }
-      this.noteReached();
-      if (isTimeout(error)) this.onTimeout?.();
-      throw translate(error);
+      throw this.failureOf(connection, error);
     }
+  }
+
+  private failureOf(connection: Connection, error: unknown): Error {
+    if (isConnectionLost(error)) {
+      connection.cut(messageOf(error));
+      return this.noteLost(translate(error));
+    }
+    this.noteReached();
+    if (isTimeout(error)) this.onTimeout?.();
+    return translate(error);
   }
 
   private noteReached(): void {

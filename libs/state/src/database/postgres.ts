@@ -4,6 +4,7 @@ import type { Database, DatabaseOptions } from '../database-port.js';
 import { PooledDatabase } from './pooled-database.js';
 import { Source } from './source.js';
 
+// LZ4, where the server has it, packs a large value several times as fast as the default.
 const SETTINGS = `
   SET application_name = 'agent-reach';
   SET lock_timeout = '10s';
@@ -12,7 +13,8 @@ const SETTINGS = `
   SET tcp_keepalives_idle = 10;
   SET tcp_keepalives_interval = 5;
   SET tcp_keepalives_count = 3;
-  SET jit = off`;
+  SET jit = off;
+  SELECT set_config(name, 'lz4', false) FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)`;
 
 /** No server timeout ends a session whose client stopped halfway through a message, so whoever waits on its locks does. */
 const END_STALLED_SESSIONS = `
