@@ -4,7 +4,7 @@ import type { BusOptions, Topic } from '../port.js';
 import { backoffMs } from '../soon.js';
 import { warnRarely } from '../warn.js';
 import { Connections } from './connections.js';
-import { createTopics, REPLICAS } from './create-topics.js';
+import { createTopics, REPLICAS, topicsPerRequest } from './create-topics.js';
 import { ErrorCode, errorOf, type Broker, type Metadata, type Place } from './protocol.js';
 
 export type KafkaOptions = Extract<BusOptions, { kind: 'kafka' }>;
@@ -120,7 +120,7 @@ export class Cluster extends EventEmitter<{ refreshed: [] }> {
   private async learn(source: string, { brokers, controllerId, topicMetadata }: Metadata): Promise<boolean> {
     const nodes = new Map(brokers.map(({ nodeId, host, port }) => [nodeId, `${host}:${port}`]));
     this.addresses = [...new Set([source, ...nodes.values(), ...this.options.brokers])];
-    const missing = new Map<string, Topic>();
+    const missing: [string, Topic][] = [];
     let complete = true;
     for (const { topic, topicErrorCode, partitionMetadata } of topicMetadata) {
       if (!this.wanted.has(topic)) continue;
@@ -130,18 +130,24 @@ export class Cluster extends EventEmitter<{ refreshed: [] }> {
         if (replicas.length < REPLICAS) this.warnOfWeakness(topic, replicas.length);
       }
       if (leaders.length > 0) this.leaders.set(topic, leaders);
-      else if (topicErrorCode === ErrorCode.UNKNOWN_TOPIC) missing.set(topic, this.wanted.get(topic)!);
+      else if (topicErrorCode === ErrorCode.UNKNOWN_TOPIC) missing.push([topic, this.wanted.get(topic)!]);
       else warnRarely('Kafka will not serve a topic', errorOf(topicErrorCode), { topic });
       complete &&= leaders.length > 0 && !leaders.includes(undefined);
     }
-    if (missing.size > 0) {
-      const create = (broker: Broker): Promise<void> =>
-        createTopics(broker, missing, this.options.partitions, nodes.size);
-      await this.connections
-        .request(nodes.get(controllerId) ?? source, REQUEST_LIMIT_MS, create)
-        .catch((error) => this.closed || warnRarely('Cannot create topics; trying again', error));
-    }
+    await this.create(missing, nodes.get(controllerId) ?? source, nodes.size).catch(
+      (error) => this.closed || warnRarely('Cannot create topics; trying again', error),
+    );
     return complete;
+  }
+
+  private async create(missing: [string, Topic][], controller: string, liveBrokers: number): Promise<void> {
+    const { partitions } = this.options;
+    while (missing.length > 0) {
+      const some = new Map(missing.splice(0, topicsPerRequest(partitions)));
+      await this.connections.request(controller, REQUEST_LIMIT_MS, (broker) =>
+        createTopics(broker, some, partitions, liveBrokers),
+      );
+    }
   }
 
   private warnOfWeakness(topic: string, replicas: number): void {

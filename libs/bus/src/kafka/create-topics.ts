@@ -7,6 +7,8 @@ export const REPLICAS = 3;
 /** Age never removes an unconsumed record: the consumer trims what it has committed. */
 const DURABLE = { 'retention.ms': -1, 'retention.bytes': -1 };
 const TRANSIENT = { 'retention.ms': 300_000, 'segment.ms': 60_000 };
+const MAX_ENTRIES = 5000;
+const ENTRIES_BESIDE_PARTITIONS = 10;
 
 function definition(name: string, topic: Topic, partitions: number, replicas: number): object {
   const config = {
@@ -23,6 +25,11 @@ function definition(name: string, topic: Topic, partitions: number, replicas: nu
     replicationFactor: replicas,
     configEntries: Object.entries(config).map(([key, value]) => ({ name: key, value: String(value) })),
   };
+}
+
+/** Kafka refuses a whole request that comes to over 10,000 entries: one for each topic, setting and partition. */
+export function topicsPerRequest(partitions: number): number {
+  return Math.max(1, Math.floor(MAX_ENTRIES / (partitions + ENTRIES_BESIDE_PARTITIONS)));
 }
 
 /** Asks for three replicas first: a broker that is down counts for Kafka, but is missing from `liveBrokers`. */
