@@ -8,6 +8,7 @@ import { toInbox } from '#flows';
 import { Ledger } from '#ledger';
 import { Platform } from '#platform';
 import { log, reportFailure } from '#support';
+import { callsAtOnce, openFilesLimit } from './capacity.js';
 import { Catalogue } from './catalogue.js';
 import { Directory } from './directory.js';
 import { Commons } from './commons/commons.js';
@@ -15,14 +16,15 @@ import { failure, Withdrawal } from './incoming.js';
 import { Memory } from './memory.js';
 import { ToolCalls } from './tool-calls.js';
 
-const MAX_IN_FLIGHT = 20_000;
+const REMEMBERED = 20_000;
 
 /** Takes requests off the bus and answers them. Offsets are committed on receipt: a host asks again for what is lost. */
 @Controller()
 export class CallsController {
+  private readonly capacity = callsAtOnce(openFilesLimit());
   private readonly inFlight = new Map<string, Withdrawal>();
   /** The bus may deliver a request twice. */
-  private readonly answered = new LRUCache<string, true>({ max: MAX_IN_FLIGHT });
+  private readonly answered = new LRUCache<string, true>({ max: REMEMBERED });
 
   constructor(
     private readonly platform: Platform,
@@ -84,7 +86,7 @@ export class CallsController {
       return { reply: { kind: 'fenced' } };
     switch (request.op) {
       case 'call':
-        if (this.inFlight.size > MAX_IN_FLIGHT)
+        if (this.inFlight.size > this.capacity)
           return { reply: { kind: 'later', ms: 1000 + Math.round(4000 * Math.random()) } };
         return this.toolCalls.serve({ request, grant, sealedGrant, host: request.host, args: body, withdrawal });
       case 'save':

@@ -11,6 +11,7 @@ import { traceIdOf } from '#telemetry';
 import type { PreparedCall, SendResult, Tool } from '#tools';
 import { Breakers } from './breakers.js';
 import { Catalogue } from './catalogue.js';
+import { Company } from './company.js';
 import { Confirmations } from './confirmations.js';
 import { Fallbacks, isChain } from './fallbacks.js';
 import { giveBack } from './give-back.js';
@@ -35,6 +36,7 @@ const REFUSALS = new Set(['TOOL_NOT_REGISTERED', 'TOOL_FORBIDDEN', 'TOOL_DISABLE
 @Injectable()
 export class ToolCalls {
   private readonly gates: GateWatch;
+  private readonly company = new Company();
 
   constructor(
     private readonly platform: Platform,
@@ -177,6 +179,7 @@ export class ToolCalls {
     const text = modelText(this.platform, call, tool);
     const startedAt = performance.now();
     const span = this.platform.tracer?.call(request.subject, tool.id);
+    this.company.join();
     const result = await prepared.send({
       token,
       timeoutMs: Math.max(1, Math.min(tool.timeoutMs, Math.floor(request.time.leftMs))),
@@ -190,9 +193,11 @@ export class ToolCalls {
         : undefined,
     });
     const costMs = performance.now() - startedAt;
+    const gathered = this.company.leave();
     span?.end(result.ok ? 'succeeded' : 'failed', result.ok ? undefined : result.error);
     if (result.ok) text?.end();
     if (result.ok) this.catalogue.observe(tool.id, costMs);
+    if (gathered) await gathered;
     return Object.assign(result, { costMs });
   }
 }

@@ -1,9 +1,9 @@
-import type { Dispatcher } from 'undici';
 import type { ToolConfig } from '#config';
 import type { Usage } from '#events';
 import type { Scope } from '#templates';
 import type { WebHost } from '#web';
 import type { Call } from './call.js';
+import type { Connections } from './http/connections.js';
 import type { Secrets } from './secrets/secrets.js';
 
 /** What the tools of one registry share. */
@@ -14,7 +14,7 @@ export interface Context {
   searchPath: string;
   maxResultBytes: number;
   secrets: Secrets;
-  dispatcher: Dispatcher;
+  connections: Connections;
   web?: WebHost;
 }
 

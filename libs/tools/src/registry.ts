@@ -6,7 +6,7 @@ import { within } from '#support';
 import type { Context } from './adapter.js';
 import { Entry } from './entry.js';
 import { failed, Failure, reportOf } from './failure.js';
-import { openDispatcher } from './http/exchange.js';
+import { Connections } from './http/connections.js';
 import { compileProbe } from './http/probe.js';
 import type { ToolRegistry, ToolRegistryOptions } from './port.js';
 import { Secrets } from './secrets/secrets.js';
@@ -38,7 +38,7 @@ function description(toolId: string, config: ToolConfig, inputSchema = config.in
 export function openToolRegistry({ tools, dir, env, maxResultBytes, web }: ToolRegistryOptions): ToolRegistry {
   const secrets = new Secrets(tools, env, dir);
   const searchPath = env.PATH ?? '/usr/local/bin:/usr/bin:/bin';
-  const context: Context = { tools, dir, searchPath, maxResultBytes, secrets, dispatcher: openDispatcher(), web };
+  const context: Context = { tools, dir, searchPath, maxResultBytes, secrets, connections: new Connections(), web };
   const entries = new Map(tools.map((config) => [config.toolId, new Entry(config, context)]));
   const probes = new Map(tools.map((config) => [config.toolId, compileProbe(config, context)]));
   const servers = [...entries.values()]
@@ -87,7 +87,7 @@ export function openToolRegistry({ tools, dir, env, maxResultBytes, web }: ToolR
     async close() {
       secrets.close();
       await Promise.all([...entries.values()].map((entry) => entry.close()));
-      await context.dispatcher.destroy();
+      await context.connections.destroy();
     },
   };
 }

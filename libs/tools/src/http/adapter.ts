@@ -16,7 +16,7 @@ const MAX_CORRELATION_ID_LENGTH = 256;
 const CLOSED_BY_PEER = ['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE'];
 
 export function openHttp(config: HttpToolConfig, context: Context): Adapter<HttpRequest> {
-  const { dispatcher, maxResultBytes, secrets } = context;
+  const { connections, maxResultBytes, secrets } = context;
   const { method = 'POST', bodyFormat = 'json' } = config;
   const isWrite = toolEffect(config) === 'write';
   const base = compileBase(config.endpoint, secrets);
@@ -33,7 +33,7 @@ export function openHttp(config: HttpToolConfig, context: Context): Adapter<Http
   async function attempt(request: HttpRequest, call: Call, mayRepeat = !isWrite): Promise<HttpResponse> {
     call.stage = 'connect';
     try {
-      const response = await exchange(dispatcher, request, call, maxResultBytes);
+      const response = await exchange(connections, request, call, maxResultBytes);
       if (provesNotApplied(response.status, config.notAppliedStatuses)) call.maybeApplied = false;
       return response;
     } catch (error) {

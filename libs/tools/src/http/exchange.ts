@@ -1,7 +1,7 @@
-import { Agent, type Dispatcher } from 'undici';
 import type { Call } from '../call.js';
 import { CappedBytes } from '../capped.js';
 import { tooLarge } from '../failure.js';
+import type { Connections } from './connections.js';
 
 export type HeaderMap = Record<string, string>;
 
@@ -25,16 +25,9 @@ export type Streamer = (response: HttpResponse) => ((chunk: Buffer) => void) | u
 
 export const isSuccess = (status: number): boolean => status >= 200 && status < 300;
 
-/**
- * A write that meets a connection just as the server closes it has an unknown outcome. So idle connections are given
- * up before any common server would: after a second, or two seconds before the time that the server announces.
- */
-export const openDispatcher = (): Dispatcher =>
-  new Agent({ keepAliveTimeout: 1000, keepAliveTimeoutThreshold: 2000, headersTimeout: 0, bodyTimeout: 0 });
-
 /** One request and its response. A refusal counts as a response even if its body breaks off. */
 export function exchange(
-  dispatcher: Dispatcher,
+  connections: Connections,
   { origin, path, method, headers, body }: HttpRequest,
   call: Call,
   maxBytes: number,
@@ -43,7 +36,7 @@ export function exchange(
   return new Promise((resolve, reject) => {
     let response: HttpResponse | undefined;
     let stream: ReturnType<Streamer>;
-    dispatcher.dispatch(
+    connections.dispatch(
       { origin, path, method, headers, body, idempotent: false },
       {
         // Runs once there is a connection, just before the first byte is written to it.

@@ -61,7 +61,7 @@ export class OAuthClient {
 
   private async fetch(request: HttpRequest): Promise<string> {
     const response = await runLimited({ timeoutMs: TOKEN_TIMEOUT_MS }, (call) =>
-      exchange(this.context.dispatcher, request, call, MAX_ANSWER_BYTES),
+      exchange(this.context.connections, request, call, MAX_ANSWER_BYTES),
     );
     if (!isSuccess(response.status)) throw refusal(response, 'The token endpoint');
     const answer = tryParse(bodyText(response));

@@ -44,7 +44,7 @@ function open(request: HttpRequest, leg: Call, context: Context, owner?: Call): 
     };
   };
   leg
-    .run(() => exchange(context.dispatcher, request, leg, MAX_REFUSAL_BYTES, streamer))
+    .run(() => exchange(context.connections, request, leg, MAX_REFUSAL_BYTES, streamer))
     .then(
       (response) => (sink ? sink.close() : head.resolve(response)),
       (error: Error) => {

@@ -90,7 +90,7 @@ export class Link {
   /** Streams if there is someone to hear the text. */
   async ask({ body }: Plan, call: Call, onText?: (text: string) => void): Promise<Reply> {
     const { provider } = this;
-    const { dispatcher, secrets, maxResultBytes } = this.context;
+    const { connections, secrets, maxResultBytes } = this.context;
     const { origin, path, authorization } = this.base();
     const request: HttpRequest = {
       origin,
@@ -112,7 +112,7 @@ export class Link {
         read(chunk);
       };
     };
-    const response = await exchange(dispatcher, request, call, maxResultBytes, streamer);
+    const response = await exchange(connections, request, call, maxResultBytes, streamer);
     if (!isSuccess(response.status)) {
       // A refusal is not billed.
       call.maybeApplied = false;
