@@ -17,6 +17,12 @@ describe('exact JSON', () => {
     expect(stringifyJson(parseJson(text))).toBe(text);
   });
 
+  it('finds a long integer at any depth, and a long exponent of either sign', () => {
+    const deep = `${'[{"a":'.repeat(50)}-9007199254740993${'}]'.repeat(50)}`;
+    for (const text of [deep, '9007199254740993']) expect(stringifyJson(parseJson(text))).toBe(text);
+    for (const text of ['[1e-400]', '[1E+400]', '[-0.0]']) expect(stringifyJson(parseVerbatim(text))).toBe(text);
+  });
+
   it('round-trips any JSON value', () => {
     fc.assert(
       fc.property(fc.jsonValue({ stringUnit: 'binary' }), (value) => {

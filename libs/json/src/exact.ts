@@ -22,16 +22,14 @@ export class RawJson {
   }
 }
 
-/** Ten times as quick as the exact test, which it spares most texts. */
-const SUSPECT = /\d[\d.]{15}|[\d.][eE][+-]?\d\d\d|-0(?![^\s.,eE\]}])/;
+/** They spare most texts the exact test. Apart and of fixed length, each skips most characters unread. */
+const SUSPECTS = [new RegExp('[0-9.]'.repeat(16)), /[\d.][eE][\d+-]\d\d/, /-0(?![^\s.,eE\]}])/];
 const MAYBE_INEXACT = /(?:^|[:,[])\s*(?:-?\d(?:[\d.]{15}|[\d.]{0,14}[eE][+-]?\d{3})|-0(?:\.0+)?(?![.\d]))/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 /** Longer integers stay text: converting them takes more than linear time. */
 const INTEGER = /^-?\d{1,1000}$/;
 
-function parseWith(text: string, inexact: (token: string) => unknown): unknown {
-  const plain: unknown = JSON.parse(text);
-  if (!SUSPECT.test(text) || !MAYBE_INEXACT.test(text)) return plain;
+function parseAgain(text: string, plain: unknown, inexact: (token: string) => unknown): unknown {
   let marked = false;
   const rewritten = text.replace(STRING_OR_NUMBER, (token) => {
     if (token[0] === '"' || !MAYBE_INEXACT.test(token)) return token;
@@ -48,14 +46,30 @@ function parseWith(text: string, inexact: (token: string) => unknown): unknown {
 
 const isLongInteger = (token: string): boolean => INTEGER.test(token) && Number(token) !== 0;
 
+/** Quicker than searching the text, most of which is strings. */
+function holdsHugeNumber(root: unknown): boolean {
+  const holders: object[] = [[root]];
+  for (let holder; (holder = holders.pop());) {
+    for (const value of Array.isArray(holder) ? holder : Object.values(holder)) {
+      if (typeof value === 'object' && value !== null) holders.push(value as object);
+      else if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) return true;
+    }
+  }
+  return false;
+}
+
 /** Parses for code that computes: an integer beyond 2^53 becomes a bigint. */
 export function parseJson(text: string): unknown {
-  return parseWith(text, (token) => (isLongInteger(token) ? BigInt(token) : Number(token)));
+  const plain: unknown = JSON.parse(text);
+  if (!holdsHugeNumber(plain)) return plain;
+  return parseAgain(text, plain, (token) => (isLongInteger(token) ? BigInt(token) : Number(token)));
 }
 
 /** Parses for code that passes values on: every number that a double would change becomes a RawJson. */
 export function parseVerbatim(text: string): unknown {
-  return parseWith(text, (token) => new RawJson(token));
+  const plain: unknown = JSON.parse(text);
+  const isInDoubt = SUSPECTS.some((suspect) => suspect.test(text)) && MAYBE_INEXACT.test(text);
+  return isInDoubt ? parseAgain(text, plain, (token) => new RawJson(token)) : plain;
 }
 
 const bigintAsRaw = (_key: string, value: unknown): unknown =>
