@@ -54,7 +54,7 @@ export class Admission {
     ]);
 
     this.platform.counts.accepted += arrivals.length;
-    const work = this.carrier.begin(deliveries);
+    const work = this.carrier.begin(arrivals);
     arrivals.forEach(({ flow, plan, payload }, index) => {
       const loss = losses[index];
       if (loss) work.refuse({ flow, payload }, loss);

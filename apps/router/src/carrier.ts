@@ -28,8 +28,8 @@ import { Crowd, Withheld } from './withheld.js';
 
 /** Messages are decoded this many at a time, so that their objects die young. */
 export const SLICE = 128;
-/** A batch of this many events is a sign of load, under which live records are withheld. */
-const CROWD = 16;
+/** A batch of this many events, or this much payload, has its live records withheld. */
+const HEAVY = { events: 16, length: 32_768 };
 
 /** Moves the flows that the bus owns, touching no row. One that turns out to need the ledger is sent there instead. */
 @Injectable()
@@ -42,8 +42,10 @@ export class Carrier {
     readonly withheld: Withheld,
   ) {}
 
-  begin(events: readonly Delivery[] = []): CarrierBatch {
-    return new CarrierBatch(this, events.length >= CROWD ? events[0]!.homeKey : undefined);
+  begin(arrivals: readonly { payload: string; delivery: Delivery }[] = []): CarrierBatch {
+    const isHeavy =
+      arrivals.length >= HEAVY.events || arrivals.reduce((sum, { payload }) => sum + payload.length, 0) >= HEAVY.length;
+    return new CarrierBatch(this, isHeavy ? arrivals[0]!.delivery.homeKey : undefined);
   }
 
   async takeOutcomes(deliveries: Delivery[]): Promise<void> {

@@ -69,7 +69,7 @@ describe.each(['memory', 'redis'] as const)('hot state: %s', (kind) => {
       hot.getField('k', 'a'),
       hot.setFields(
         'k',
-        range(3000).map((name) => [name, `é ${name}`]),
+        range(3000).map((name) => [name, `é ${name}`.padEnd(Number(name) % 2999 ? 50 : 0)]),
         LONG,
       ),
       hot.getField('k', '2999'),

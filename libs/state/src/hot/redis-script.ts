@@ -111,6 +111,9 @@ const FORMAT = 1;
 /** Claims are judged by their claimants' time, so they are kept long enough for a backlog to meet them. */
 const BACKLOG_MS = 7 * 24 * 3600_000;
 
+/** ioredis makes one string of a command, and a much longer one would outlive the young generation. */
+const COMMAND_LENGTH = 48_000;
+
 /** The braces put all of a script's keys in one cluster slot. */
 export function keyPrefixOf(namespace: string): string {
   return `{${namespace}}:${FORMAT}:`;
@@ -126,12 +129,16 @@ export function isBulk(operation: Operation): operation is BulkOperation {
 export function bulkCommands(prefix: string, operation: BulkOperation): Command[] {
   const key = `${prefix}fields:${operation.key}`;
   if (operation.kind === 'deleteFields') return [['hdel', [key].concat(operation.names)]];
-  const args = [key];
-  for (const [name, value] of operation.fields) args.push(name, value);
-  return [
-    ['hset', args],
-    ['pexpire', [key, `${wholeTtlMs(operation.ttlMs)}`]],
-  ];
+  const commands: Command[] = [];
+  let room = -1;
+  for (const [name, value] of operation.fields) {
+    if ((room -= value.length) < 0) {
+      commands.push(['hset', [key]]);
+      room = COMMAND_LENGTH - value.length;
+    }
+    commands.at(-1)![1].push(name, value);
+  }
+  return [...commands, ['pexpire', [key, `${wholeTtlMs(operation.ttlMs)}`]]];
 }
 
 /**
