@@ -21,7 +21,8 @@ export const FILES = {
         return { success: true, output: data ?? error.code };
       },
     };
-    export default [echo('red'), echo('blue'), caller];`,
+    const peeker = (name) => ({ name, handle: async () => ({ success: true, output: process.env.LATE_TOKEN ?? 'hidden' }) });
+    export default [echo('red'), echo('blue'), caller, peeker('early'), peeker('late')];`,
 };
 
 export const put = (api: Api, routes: object[], headers?: Record<string, string>) =>

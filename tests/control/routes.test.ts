@@ -17,7 +17,7 @@ const event = (eventType: string, payload = {}) => ({ event: { eventType, source
 
 beforeAll(async () => {
   far = await Downstream.start();
-  install = await Install.start({ mode: 'embedded', project: FILES });
+  install = await Install.start({ mode: 'embedded', project: FILES, env: { LATE_TOKEN: 'late-token' } });
   api = install.api;
 });
 afterAll(async () => {
@@ -210,6 +210,16 @@ describe('the files', () => {
     await shown('down');
     write({ 'tools.json': { tools: [tool] } });
     await shown('up');
+  });
+
+  it('hide a variable that a tool begins to use, from running executors and from later ones', async () => {
+    await put(api, [route('early', 'early'), route('late', 'late')]);
+    const seenBy = async (eventType: string) => (await api.run({ eventType })).runs[0]!.output;
+    expect(await seenBy('early')).toBe('late-token');
+    const headers = { authorization: 'Bearer ${env.LATE_TOKEN}' };
+    write({ 'tools.json': { tools: [{ toolId: 'guarded', type: 'http', endpoint: far.url, headers }] } });
+    await until('the variable to go', async () => (await seenBy('early')) === 'hidden');
+    expect(await seenBy('late')).toBe('hidden');
   });
 
   it('do not undo an API change at a restart, unless they were edited', async () => {

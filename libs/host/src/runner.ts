@@ -28,5 +28,7 @@ export interface Runner {
   start(job: Job, owner: JobOwner): RunningJob;
   /** Called often while jobs run, with the time since the last call. True to be called again even if none does. */
   watch?(elapsedMs: number): boolean;
+  /** Takes these variables out of the executors' environment, where they have one of their own. */
+  hide?(names: string[]): void;
   close(): Promise<void>;
 }

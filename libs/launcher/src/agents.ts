@@ -1,23 +1,9 @@
-import {
-  agentsOf,
-  checkProject,
-  ConfigError,
-  didYouMean,
-  formatProblem,
-  PLATFORM_SECRETS,
-  secretNames,
-  triggerSecretNames,
-  type Project,
-} from '#config';
+import { agentsOf, checkProject, ConfigError, didYouMean, formatProblem, type Project } from '#config';
 import { inlineRunner, ThreadPool, type HostedAgent } from '#host';
 import { executorsIn, infoOf } from '#runtime';
 import type { AgentExecutor } from '#sdk';
 import { log, messageOf, SetupError } from '#support';
-
-/** The variables that no executor may see. */
-export function hiddenVariables({ tools, settings }: Project): string[] {
-  return [...secretNames(tools), ...triggerSecretNames(settings.triggers), ...PLATFORM_SECRETS, 'REACH_API_KEY'];
-}
+import { hiddenVariables } from './hidden-variables.js';
 
 export function loadExecutors(project: Project, env: NodeJS.ProcessEnv): Promise<ThreadPool> {
   const hidden = new Set(hiddenVariables(project));

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { loadProject, readEnvironment } from '#config';
 import type { AgentExecutor, ReachClientOptions } from '#sdk';
-import { hiddenVariables } from './agents.js';
+import { hiddenVariables } from './hidden-variables.js';
 import { launch, TIERS } from './launch.js';
 
 /** What `ReachClient.start` runs: a host for the given executors, and with no servers configured, everything else too. */

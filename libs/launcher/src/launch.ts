@@ -7,6 +7,7 @@ import { poll, reportFailure, SetupError } from '#support';
 import { adminKeyOf } from './admin-key.js';
 import type { AgentChoice } from './agents.js';
 import { followChanges } from './follow.js';
+import { hiddenVariables } from './hidden-variables.js';
 import { observe } from './observe.js';
 import { openPorts } from './ports.js';
 
@@ -65,14 +66,15 @@ export async function launch({
       : undefined;
     const opening = openPorts(environment, project.settings, names, (closer) => closers.push(closer));
     const [loaded] = await Promise.allSettled([loading, opening, names.includes('gateway') && import('#apps/gateway')]);
-    if (loaded.status === 'fulfilled')
-      for (const runner of new Set(loaded.value?.map((agent) => agent.runner))) closers.push(() => runner.close());
+    const runners = new Set(loaded.status === 'fulfilled' ? loaded.value?.map((agent) => agent.runner) : []);
+    for (const runner of runners) closers.push(() => runner.close());
     const [agents = [], { bus, hot, db }] = await Promise.all([loading, opening]);
 
     const hasAddresses = names.includes('gateway') || names.includes('executor-host');
     const platform = new Platform(project, environment, bus, hot, closing.signal, hasAddresses);
     for (const { info } of agents) platform.localAgents.add(info.name);
     platform.executors.push(...agents.map(({ info }) => info));
+    platform.onReload((reloaded) => runners.forEach((runner) => runner.hide?.(hiddenVariables(reloaded))));
     const ledger = db && new (await import('#ledger')).Ledger(db, bus, environment.signingKey, closing.signal);
     const follower = await followChanges(platform, ledger, names, (closer) => closers.push(closer));
     const health = new Health(platform, names, db);

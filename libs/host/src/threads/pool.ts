@@ -66,6 +66,11 @@ export class ThreadPool implements Runner {
     return blocked;
   }
 
+  hide(names: string[]): void {
+    for (const name of names) delete this.env[name];
+    for (const thread of this.threads) thread.hide(names);
+  }
+
   async close(): Promise<void> {
     await Promise.all([...this.threads].map((thread) => thread.close()));
   }

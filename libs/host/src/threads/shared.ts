@@ -12,6 +12,11 @@ export const PULSE = 0;
 export const CURRENT = 1;
 export const PULSE_MS = 20;
 
+/** Variables that a reload has made secret. */
+export interface Hiding {
+  hide: string[];
+}
+
 export interface Loaded {
   executors: ExecutorInfo[];
   problems: { file: string; message: string }[];

@@ -3,7 +3,7 @@ import { retryable } from '#events';
 import type { ToHost } from '#runtime';
 import { deferred, log, messageOf, within } from '#support';
 import { Channel } from '../channel.js';
-import { CURRENT, PULSE, type Loaded, type WorkerData } from './shared.js';
+import { CURRENT, PULSE, type Hiding, type Loaded, type WorkerData } from './shared.js';
 
 const LOAD_LIMIT_MS = 60_000;
 /** Half the default, which every busy thread would fill. What an executor may keep is not limited by it. */
@@ -78,6 +78,10 @@ export class Thread {
     if (this.abandonedMs < (current === 0 ? KILL_UNEXPLAINED_AFTER_MS : KILL_AFTER_MS)) return;
     log.warn({ blockedMs: Math.round(this.blockedMs), others: slots.size }, 'Killed a blocked executor thread');
     this.end(current === 0);
+  }
+
+  hide(names: string[]): void {
+    this.worker.postMessage({ hide: names } satisfies Hiding);
   }
 
   async close(): Promise<void> {

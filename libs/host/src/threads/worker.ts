@@ -4,7 +4,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import { createJiti } from 'jiti';
 import { current, executorsIn, infoOf, Runtime, type ToExecutor, type Within } from '#runtime';
 import type { AgentExecutor } from '#sdk';
-import { CURRENT, PULSE, PULSE_MS, type Loaded, type WorkerData } from './shared.js';
+import { CURRENT, PULSE, PULSE_MS, type Hiding, type Loaded, type WorkerData } from './shared.js';
 
 const { files, vitals } = workerData as WorkerData;
 const port = parentPort!;
@@ -42,7 +42,8 @@ const runtime = new Runtime(
   (slot) => (vitals[CURRENT] = slot),
 );
 let pulse: NodeJS.Timeout | undefined;
-port.on('message', (messages: ToExecutor[]) => {
+port.on('message', (messages: ToExecutor[] | Hiding) => {
+  if ('hide' in messages) return messages.hide.forEach((name) => delete process.env[name]);
   vitals[PULSE]!++;
   pulse ??= setInterval(() => {
     vitals[PULSE]!++;
