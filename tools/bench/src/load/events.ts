@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { stringifyJson } from '#json';
 
 export const EVENT_TYPE = 'ORDER_UPDATED';
 export const SOURCE = 'shop';
@@ -39,12 +40,20 @@ function payloadMembers(seed: number): string {
 
 const PAYLOADS = Array.from({ length: 1021 }, (_, seed) => payloadMembers(seed + 1));
 
+/** A JSON list of orders that comes to just under `length`. */
+export function recordsText(seed: number, length: number): string {
+  const records: string[] = [];
+  for (let left = length; left > 1000; left -= records.at(-1)!.length + 1)
+    records.push(`{${payloadMembers(seed * length + records.length + 1)}}`);
+  return `[${records.join()}]`;
+}
+
 /** Distinct for each n, and in no order, so that no index gets its keys sorted. */
 export function keyOf(n: number): string {
   return `order-${(Math.imul(n, 0x9e3779b1) >>> 0).toString(36).padStart(7, '0')}`;
 }
 
-const members = (object: object | undefined): string => (object ? `${JSON.stringify(object).slice(1, -1)},` : '');
+const members = (object: object | undefined): string => (object ? `${stringifyJson(object).slice(1, -1)},` : '');
 
 /** About 500 bytes of ASCII. An event with `sentUs` has its latency reported by the handler. */
 export function eventText(n: number, variation: Variation = {}, sentUs?: number): string {

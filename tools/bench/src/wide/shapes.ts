@@ -1,5 +1,6 @@
 // Other events, routes and agents than the benchmark's own.
-import { EVENT_TYPE, keyOf, noise } from '../load/events.js';
+import { RawJson } from '#json';
+import { EVENT_TYPE, keyOf, noise, recordsText } from '../load/events.js';
 import { httpFeed } from '../load/feeds.js';
 import { routeTo } from '../systems/reach.js';
 import { EVENTS, tenfold, times, type Case } from './case.js';
@@ -23,6 +24,16 @@ export const SHAPES: Record<string, Case> = {
       return { vary: (n) => ({ payload: { text: texts[n % texts.length] } }), ahead: 32 };
     },
   },
+  records: {
+    unit: 'bytes',
+    sizes: tenfold(100_000),
+    items: 500,
+    itemGrows: true,
+    load(size) {
+      const lists = times(7, (seed) => new RawJson(recordsText(seed, size)));
+      return { vary: (n) => ({ payload: { orders: lists[n % lists.length] } }), ahead: 32 };
+    },
+  },
   routes: {
     unit: 'routes',
     sizes: tenfold(1000),
@@ -32,13 +43,18 @@ export const SHAPES: Record<string, Case> = {
   },
   agents: {
     unit: 'agents',
-    sizes: tenfold(20),
+    sizes: tenfold(200),
     items: 50_000,
-    setup: (size) => ({ agents: times(size, (n) => `a${n}`), routes: times(size, (n) => routeTo(`a${n}`, `T${n}`)) }),
+    setup: (size) => ({
+      agents: times(size, (n) => `a${n}`),
+      routes: times(size, (n) => routeTo(`a${n}`, `T${n}`)),
+      // An agent has three topics, and one broker cannot keep open six partitions of each.
+      settings: size > 500 ? { partitions: 1 } : {},
+    }),
     load: (size) => ({ vary: (n) => ({ eventType: `T${n % size}` }) }),
   },
   'hot-key': { unit: 'events', sizes: tenfold(1000), load: orderedBy(() => 'hot') },
-  'many-keys': { unit: 'keys', sizes: tenfold(10_000), load: orderedBy(keyOf) },
+  'many-keys': { unit: 'keys', sizes: tenfold(100_000), load: orderedBy(keyOf) },
   stages: {
     ...EVENTS,
     setup: {

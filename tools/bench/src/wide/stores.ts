@@ -60,7 +60,7 @@ export const STORES: Record<string, Case> = {
   // The events that are timed are delayed too, so that each is parked and woken among the others.
   parked: {
     unit: 'parked',
-    sizes: tenfold(100_000),
+    sizes: tenfold(1_000_000),
     items: 20_000,
     load: () => ({ vary: () => ({ head: { deliverAt: Date.now() + 500 } }), ahead: 5000 }),
     async measure({ reach, meter, added, items, flood }) {

@@ -30,7 +30,7 @@ export const TOOLS: Record<string, Case> = {
   'http-write': calling(5000, { tool: HTTP_WRITE }),
   model: calling(5000, { tool: modelAt(''), behaviour: { args: PROMPT } }),
   'slow-model': {
-    ...calling(1000, { tool: modelAt('/slow'), behaviour: { args: PROMPT, concurrency: 100_000 } }),
+    ...calling(10_000, { tool: modelAt('/slow'), behaviour: { args: PROMPT, concurrency: 100_000 } }),
     unit: 'runs at once',
     load: (size) => ({ ...eachCalls(size), ahead: size }),
   },
