@@ -7,7 +7,7 @@ import { Loop, reportFailure } from '#support';
 const REFRESH_MS = 1000;
 
 /** `marked` has each prefix in `MARK` that some flow carries, so that nobody polls for work of which there is none. */
-type Listener = (marked: ReadonlySet<string>) => void | Promise<void>;
+type Listener = (marked: ReadonlySet<string>, askedAt: number) => void | Promise<void>;
 
 /** What holds work back: agents with no host, pauses, and tools that are down. */
 @Injectable()
@@ -19,8 +19,9 @@ export class Gates implements Surroundings, OnModuleInit, OnModuleDestroy {
   private readonly listeners: Listener[] = [];
   private readonly loop = new Loop('read hosts and pauses', async () => {
     await this.refresh();
+    const askedAt = performance.now();
     const marked = await prefixesInUse(this.ledger.db, Object.values(MARK));
-    await Promise.all(this.listeners.map(async (listener) => listener(marked)));
+    await Promise.all(this.listeners.map(async (listener) => listener(marked, askedAt)));
     return REFRESH_MS;
   });
 

@@ -6,8 +6,6 @@ import { within } from '#support';
 import { Gates } from './gates.js';
 
 const LEDGER_WAIT_MS = 500;
-/** A refresh that was under way when a wait began does not know of it. */
-const SURE_FOR_MS = 5000;
 
 /**
  * A wait finds its event in the ledger, where one that is queued on the bus is not. So an event that a run may be waiting
@@ -16,19 +14,20 @@ const SURE_FOR_MS = 5000;
 @Injectable()
 export class Watched {
   private any = false;
-  private sureUntil = 0;
+  private noticedAt = -Infinity;
 
   constructor(
     private readonly ledger: Ledger,
     gates: Gates,
   ) {
-    gates.afterRefresh((marked) => void (this.any = marked.has(MARK.watch) || Date.now() < this.sureUntil));
+    // A refresh that was under way when a wait began does not know of it.
+    gates.afterRefresh((marked, askedAt) => void (this.any = marked.has(MARK.watch) || askedAt <= this.noticedAt));
   }
 
   /** A run has just begun to wait for an event. */
   notice(): void {
     this.any = true;
-    this.sureUntil = Date.now() + SURE_FOR_MS;
+    this.noticedAt = performance.now();
   }
 
   /** Undefined if none is, or the ledger cannot say. */

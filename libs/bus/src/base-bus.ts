@@ -30,7 +30,7 @@ export abstract class BaseBus implements Bus {
   protected abstract enqueue(topic: Topic, message: string, key?: string): Batch;
   protected abstract release(): Promise<void>;
 
-  get crowded(): boolean {
+  get behind(): boolean {
     return this.unwrittenSize > MAX_UNWRITTEN / 2;
   }
 

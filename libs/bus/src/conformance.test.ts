@@ -158,7 +158,7 @@ describe.each([
     await bus.publish(work, 'first');
     const large = 'x'.repeat(13 << 20);
     const writes = numbered(5).map(() => bus.publish(replies, large));
-    expect(bus.crowded).toBe(true);
+    expect(bus.behind).toBe(true);
     await expect(bus.offer(work, 'more')).rejects.toMatchObject({ code: 'OVERLOADED' });
     await Promise.all(writes);
     await bus.offer(work, 'more');

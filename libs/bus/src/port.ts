@@ -66,7 +66,7 @@ export interface Bus {
   /** The last attempt to reach the back end succeeded. Recovers by itself, also when nothing is published. */
   readonly available: boolean;
   /** So much is unwritten that large offers should not be prepared, only to be refused. */
-  readonly crowded: boolean;
+  readonly behind: boolean;
 
   /**
    * Resolves once the message is durable, however long that takes, creating the topic if need be. Calls made together

@@ -109,6 +109,17 @@ export interface Beat {
   team?: Presence[];
 }
 
+/** A message for one address, on a partition that others read too. */
+function encodeMail(address: string, head: object, body: string): string {
+  return `${address}\t${JSON.stringify(head)}\t${body}`;
+}
+
+export function decodeMail<Head>(message: string): { address: string; head: Head; body: string } {
+  const [address, rest] = cut(message);
+  const [head, body] = cut(rest);
+  return { address, head: JSON.parse(head) as Head, body };
+}
+
 /** A task for one host, which already has its lease. */
 export interface HandOver extends Dispatch {
   id: string;
@@ -117,12 +128,7 @@ export interface HandOver extends Dispatch {
 }
 
 export function toHandOver(agent: string, head: HandOver, task: string): Outgoing {
-  return { topic: handOverTopic(agent), message: `${head.host}\t${JSON.stringify(head)}\t${task}`, key: head.host };
-}
-
-export function decodeHandOver(message: string): [head: HandOver, task: string] {
-  const [head, task] = cut(cut(message)[1]);
-  return [JSON.parse(head) as HandOver, task];
+  return { topic: handOverTopic(agent), message: encodeMail(head.host, head, task), key: head.host };
 }
 
 /** What the router sends to one host or gateway. */
@@ -130,8 +136,7 @@ export type Notice = { kind: 'settled' } | ({ kind: 'start' | 'abort'; id: strin
 
 /** An address is a process's name, a dot and a number. */
 export function toInbox(address: string, head: object, body = ''): Outgoing {
-  const message = `${address}\t${JSON.stringify(head)}\t${body}`;
-  return { topic: TOPICS.inbox, message, key: address.slice(0, address.indexOf('.')) };
+  return { topic: TOPICS.inbox, message: encodeMail(address, head, body), key: address.slice(0, address.indexOf('.')) };
 }
 
 export function toBids(router: string, reply: object): Outgoing {

@@ -41,9 +41,15 @@ export function eventTopic({ priority, orderKey }: EventHead): Topic {
   return priority === 'high' && orderKey === undefined ? TOPICS.urgentEvents : TOPICS.events;
 }
 
+/** Kafka confuses `.` with `_`, and some file systems upper with lower case. */
+function prefixOf(agent: string): string {
+  if (/^[a-z0-9-]+$/.test(agent)) return `tasks.${agent}`;
+  return `tasks.${agent.replace(/[^A-Za-z0-9]/g, '-')}.${digest(agent).slice(0, 8)}`;
+}
+
 /** Named like the agent's tasks, so that whoever may not read those cannot read these. */
 export function handOverTopic(agent: string): Topic {
-  return { name: taskTopics(agent).normal.name.replace(/normal$/, 'handed'), transient: true };
+  return { name: `${prefixOf(agent)}.handed`, transient: true };
 }
 
 const taskTopicsByAgent = new Map<string, Record<Priority, Topic>>();
@@ -51,11 +57,7 @@ const taskTopicsByAgent = new Map<string, Record<Priority, Topic>>();
 export function taskTopics(agent: string): Record<Priority, Topic> {
   let topics = taskTopicsByAgent.get(agent);
   if (!topics) {
-    // Kafka confuses `.` with `_`, and some file systems upper with lower case.
-    const name = /^[a-z0-9-]+$/.test(agent)
-      ? agent
-      : `${agent.replace(/[^A-Za-z0-9]/g, '-')}.${digest(agent).slice(0, 8)}`;
-    const entries = PRIORITIES.map((priority) => [priority, { name: `tasks.${name}.${priority}` }]);
+    const entries = PRIORITIES.map((priority) => [priority, { name: `${prefixOf(agent)}.${priority}` }]);
     taskTopicsByAgent.set(agent, (topics = Object.fromEntries(entries) as Record<Priority, Topic>));
   }
   return topics;

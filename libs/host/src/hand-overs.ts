@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Delivery, Subscription } from '#bus';
 import {
-  decodeHandOver,
+  decodeMail,
   handOverTopic,
   taskTopics,
   TICKET_FRESH_MS,
@@ -16,7 +16,8 @@ import type { Host } from './host.js';
 
 /** One run in this many ends without a ticket, so that busy lanes still spread to other hosts. */
 const SPREAD_EVERY = 20;
-const REMEMBERED = { max: 10_000, ttl: TICKET_LIFE_MS };
+/** With `max`, a cache would take all its memory at once, also in a host that has no lanes. */
+const REMEMBERED = { maxSize: 10_000, sizeCalculation: (): number => 1, ttl: TICKET_LIFE_MS };
 
 /** Asks for a lane's next run, and takes it if it comes. A ticket starts one run at most, however often that is sent. */
 export class HandOvers {
@@ -52,7 +53,7 @@ export class HandOvers {
     const { platform, address } = this.host;
     if (!this.listeners.has(agent)) {
       const onMessages = (_topic: string, messages: string[]): void => {
-        for (const message of messages) if (message.startsWith(`${address}\t`)) this.take(...decodeHandOver(message));
+        for (const message of messages) if (message.startsWith(`${address}\t`)) this.take(message);
       };
       const topics = [{ topic: handOverTopic(agent.info.name), key: address }];
       this.listeners.set(agent, platform.bus.listen({ topics, onMessages }));
@@ -60,7 +61,9 @@ export class HandOvers {
     return this.listeners.get(agent)!.ready;
   }
 
-  private take({ id, run, epoch, host, ticket, priority }: HandOver, message: string): void {
+  private take(mail: string): void {
+    const { head, body: message } = decodeMail<HandOver>(mail);
+    const { id, run, epoch, host, ticket, priority } = head;
     const name = nameOfDispatch(id, run, epoch);
     if (this.host.isRunning(name)) return;
     const agent = this.open.get(ticket);

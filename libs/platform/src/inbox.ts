@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Bus, Subscription } from '#bus';
-import { cut, TOPICS, type Signal } from '#flows';
+import { decodeMail, TOPICS, type Signal } from '#flows';
 import { log } from '#support';
 
 /** This process's ear on the bus: messages for its addresses, and signals for everyone. Delivery is best effort. */
@@ -52,8 +52,7 @@ export class Inbox {
   }
 
   private receive(message: string): void {
-    const [address, rest] = cut(message);
-    const [head, body] = cut(rest);
-    this.receivers.get(address)?.(JSON.parse(head) as never, body);
+    const { address, head, body } = decodeMail<never>(message);
+    this.receivers.get(address)?.(head, body);
   }
 }

@@ -14,7 +14,7 @@ export class BodyBudget {
   private bytes = 0;
 
   /** Parsing large bodies that the bus then refuses would leave no time to write what it holds, and it would never recover. */
-  constructor(private readonly bus: Pick<Bus, 'crowded'>) {}
+  constructor(private readonly bus: Pick<Bus, 'behind'>) {}
 
   reserve(bytes: number, response: EventEmitter): void {
     if (this.isSpent(0)) throw overloaded();
@@ -44,6 +44,6 @@ export class BodyBudget {
   }
 
   private isSpent(ownBytes: number): boolean {
-    return this.bytes - ownBytes > MAX_BYTES_IN_FLIGHT || this.bus.crowded;
+    return this.bytes - ownBytes > MAX_BYTES_IN_FLIGHT || this.bus.behind;
   }
 }

@@ -8,7 +8,8 @@ import { cleanups, collect, kafkaOptions, kcat, open, until } from '../test/help
 import { internal } from './client.js';
 
 const topic = { name: 'foreign', single: true };
-const compressible = `text ${'again and '.repeat(300)}`;
+// The bus would compress a longer one itself.
+const [short, long] = [300, 20_000].map((times) => `text ${'again and '.repeat(times)}`);
 afterEach(() => jest.restoreAllMocks());
 
 it.each(['gzip', 'snappy', 'lz4', 'zstd'])('reads %s as librdkafka and as Java write it', async (codec) => {
@@ -20,18 +21,18 @@ it.each(['gzip', 'snappy', 'lz4', 'zstd'])('reads %s as librdkafka and as Java w
   const configEntries = [{ name: 'compression.type', value: codec }];
   await admin.createTopics({ topics: [{ topic: name, configEntries }], waitForLeaders: false });
   // The broker compresses what arrives plain, and keeps what arrives in the topic's codec.
-  await (await open(options)).publish(topic, compressible);
-  await kcat(['-P', '-t', name, '-z', codec], compressible);
+  await (await open(options)).publish(topic, short);
+  await kcat(['-P', '-t', name, '-z', codec], long);
 
   const { got, has } = collect(await open(options), [topic]);
   await has(2);
-  expect([got[0].message, got[1].undecodable.toString()]).toEqual([compressible, compressible]);
+  expect([got[0].message, got[1].undecodable.toString()]).toEqual([short, long]);
 
   const values = [];
   await consumer.subscribe({ topic: name, fromBeginning: true });
   await consumer.run({ eachMessage: async ({ message }) => void values.push(message.value.toString()) });
   await until(() => values.length === 2);
-  expect(values).toEqual([`reach/1\n${compressible}`, compressible]);
+  expect(values).toEqual([`reach/1\n${short}`, long]);
 });
 
 it('refuses a batch that unpacks to over 64 MiB', async () => {

@@ -6,7 +6,7 @@ import { REQUEST_LIMIT_MS, type Cluster } from './cluster.js';
 import { rangesAt, type Range } from './offsets.js';
 import { fetchedRecord } from './packing.js';
 import { byId, byTopic, ErrorCode, failureOf, groupBy, idOf, READ_UNCOMMITTED } from './protocol.js';
-import type { Broker, FetchedMessage, Place } from './protocol.js';
+import type { Broker, Place } from './protocol.js';
 
 /** Long polls all end on this beat, so that those which were started apart merge again. */
 const POLL_BEAT_MS = 2000;
@@ -28,10 +28,6 @@ export interface Cursor extends Place {
 }
 
 type Failures = Map<Cursor, unknown>;
-
-function recordOf({ offset, value }: FetchedMessage): StoredRecord {
-  return fetchedRecord(Number(offset), value ?? Buffer.alloc(0));
-}
 
 /**
  * A partition is in one request at a time, and any that wants more gets a request at once, beside the long polls
@@ -149,7 +145,7 @@ export class Fetcher {
       if (failure || next === undefined || answer!.messages.length === 0 || !this.cursors.has(cursor)) continue;
       // Kafka answers with whole batches, which may begin before the offset asked for.
       const fresh = answer!.messages.filter((message) => Number(message.offset) >= next && !message.isControlRecord);
-      const records = fresh.map(recordOf);
+      const records = fresh.map(({ offset, value }) => fetchedRecord(Number(offset), value ?? Buffer.alloc(0)));
       cursor.take(records, Math.max(next, Number(answer!.messages.at(-1)!.offset) + 1));
       active.set(
         cursor.topic,

@@ -1,5 +1,5 @@
 import { IdMaker } from '#events';
-import { decodeHandOver, decodeTask, messagesFor, Signer, TICKET_LIFE_MS, Tickets, wakeAtOf } from '../index.js';
+import { decodeMail, decodeTask, messagesFor, Signer, TICKET_LIFE_MS, Tickets, wakeAtOf } from '../index.js';
 import { START_MS, World } from '../test/world.js';
 
 const inLane = { concurrency: { limit: 1 } };
@@ -26,7 +26,7 @@ describe('a ticket', () => {
     expect([flow.runs[0], second.flow.runs[0]]).toMatchObject([{ state: 'running', host: 'h.1' }, { state: 'queued' }]);
     const keys = { signer: new Signer('key'), ids: new IdMaker() };
     const [{ topic, message }, ...more] = effects.flatMap((one) => messagesFor(one, { flow, payload: '{}' }, keys));
-    const [head, task] = decodeHandOver(message);
+    const { head, body: task } = decodeMail(message);
     expect([topic.name, more]).toEqual(['tasks.a.handed', []]);
     expect(head).toMatchObject({ host: 'h.1', id: flow.id, epoch: 1, ticket: 7 });
     expect(decodeTask(task).flow.id).toBe(flow.id);
