@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import pg from 'pg';
 import { watchdog } from '../watchdog.js';
 import { Copy } from './copy.js';
@@ -29,8 +28,12 @@ export class Connection extends pg.Client {
     return this.patiently(super.query(statement, parameters));
   }
 
-  copy(statement: string, parts: readonly Buffer[]): Promise<unknown> {
-    return this.patiently(once(super.query(new Copy(statement, parts)), 'end'));
+  copy(statement: string, parts: readonly Buffer[]): Promise<void> {
+    return this.patiently(
+      new Promise((resolve, reject) =>
+        super.query(new Copy(statement, parts, (error) => (error ? reject(error) : resolve()))),
+      ),
+    );
   }
 
   /** The statement under a name, by which the server keeps its plan. */

@@ -13,8 +13,9 @@ export class Copy extends pg.Query {
   constructor(
     private readonly statement: string,
     private readonly parts: readonly Buffer[],
+    done: (error?: Error) => void,
   ) {
-    super(statement);
+    super(statement, done);
   }
 
   override submit = (connection: pg.Connection): void => {
