@@ -6,7 +6,7 @@ const MANY = 100;
 const FULL_SHARE = 1 / 8;
 const LONGEST_WAIT_MS = 15;
 
-/** Lets sendings that end one by one go on together, to share a commit and a record on the bus. */
+/** Lets one tool's sendings that end one by one go on together, to share a commit and a record on the bus. */
 export class Company {
   private underWay = 0;
   private waiting = 0;

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { blameLimit, outOfTime, writeDoesNotFit } from '#budgets';
 import type { Answered } from '#calls';
+import type { ToolConfig } from '#config';
 import { permanent, type ReachError } from '#events';
 import { gateOf } from '#flows';
 import { parseVerbatim } from '#json';
@@ -36,7 +37,8 @@ const REFUSALS = new Set(['TOOL_NOT_REGISTERED', 'TOOL_FORBIDDEN', 'TOOL_DISABLE
 @Injectable()
 export class ToolCalls {
   private readonly gates: GateWatch;
-  private readonly company = new Company();
+  /** Apart, or calls that hang on one tool would make another's wait. */
+  private readonly companies = new WeakMap<ToolConfig, Company>();
 
   constructor(
     private readonly platform: Platform,
@@ -179,7 +181,9 @@ export class ToolCalls {
     const text = modelText(this.platform, call, tool);
     const startedAt = performance.now();
     const span = this.platform.tracer?.call(request.subject, tool.id);
-    this.company.join();
+    const company = this.companies.get(tool.config) ?? new Company();
+    this.companies.set(tool.config, company);
+    company.join();
     const result = await prepared.send({
       token,
       timeoutMs: Math.max(1, Math.min(tool.timeoutMs, Math.floor(request.time.leftMs))),
@@ -193,7 +197,7 @@ export class ToolCalls {
         : undefined,
     });
     const costMs = performance.now() - startedAt;
-    const gathered = this.company.leave();
+    const gathered = company.leave();
     span?.end(result.ok ? 'succeeded' : 'failed', result.ok ? undefined : result.error);
     if (result.ok) text?.end();
     if (result.ok) this.catalogue.observe(tool.id, costMs);

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { runLimited } from '../call.js';
+import { Call, runLimited } from '../call.js';
 import { afterTest, closedUrl, serve, until } from '../test/harness.js';
 import { Connections } from './connections.js';
 import { exchange } from './exchange.js';
@@ -28,6 +28,16 @@ it('gives each request under way a connection, reuses them, and forgets those th
   }
   expect([sockets.size, connections.size]).toEqual([5, 5]);
   await close();
+  await until(() => connections.size === 0);
+});
+
+it('forgets the connection of a request that ran out of time', async () => {
+  const { url, hits } = await serve(() => undefined);
+  const call = new Call({ timeoutMs: 30_000 });
+  const sent = exchange(connections, { origin: url, path: '/', method: 'GET', headers: {} }, call, 100);
+  await until(() => hits.length === 1);
+  call.expire();
+  await expect(sent).rejects.toThrow();
   await until(() => connections.size === 0);
 });
 

@@ -39,19 +39,22 @@ export class Connections {
 
   private open(origin: string): Client {
     const client = new Client(origin, { ...OPTIONS, connect: this.connect });
-    const lost = (): void => this.forgetIfUnused(origin, client);
     this.kept.add(client);
     return client
-      .on(
-        'drain',
-        () => this.kept.has(client) && (this.idle.get(origin)?.push(client) ?? this.idle.set(origin, [client])),
-      )
-      .on('disconnect', lost)
-      .on('connectionError', lost);
+      .on('drain', () => (client.stats.connected ? this.rest(origin, client) : this.forgetIfUnused(origin, client)))
+      .on('disconnect', () => this.forgetIfUnused(origin, client))
+      .on('connectionError', () => this.forget(origin, client));
+  }
+
+  private rest(origin: string, client: Client): void {
+    if (this.kept.has(client) && !this.idle.get(origin)?.push(client)) this.idle.set(origin, [client]);
   }
 
   private forgetIfUnused(origin: string, client: Client): void {
-    if (client.stats.size > 0) return;
+    if (client.stats.size === 0) this.forget(origin, client);
+  }
+
+  private forget(origin: string, client: Client): void {
     this.kept.delete(client);
     const idle = this.idle.get(origin) ?? [];
     while (idle.length > 0 && !this.kept.has(idle[0]!)) idle.shift();
