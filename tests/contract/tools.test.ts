@@ -198,11 +198,12 @@ describe('secrets', () => {
         const headers = { authorization: 'Bearer ' + client.apiKey };
         const body = JSON.stringify({ eventType: 'RUN', source: 'test' });
         const answer = await fetch(client.url + '/v1/events?wait=60000', { method: 'POST', headers, body });
-        console.log('RECORD', await answer.text(), 'END');`,
+        console.log('RECORD', await answer.text(), 'END');
+        setInterval(() => process.env.LATE_TOKEN ?? console.log('HIDDEN'), 50);`,
     });
     const service = new Program(['service.mjs'], {
       cwd: dir,
-      env: { FAR: world.far.url, SHOP_TOKEN: 'own-token-c3d4' },
+      env: { FAR: world.far.url, SHOP_TOKEN: 'own-token-c3d4', LATE_TOKEN: 'late-token-e5f6' },
     });
     try {
       const { status, runs } = JSON.parse((await service.printed(/RECORD (.*) END/, 110_000))[1]);
@@ -211,6 +212,12 @@ describe('secrets', () => {
         true,
         false,
       ]);
+      expect(runs[0].output).toContain('LATE_TOKEN');
+      writeProject(
+        { 'tools.json': { tools: [http('shop', { auth: { type: 'bearer', tokenEnv: 'LATE_TOKEN' } })] } },
+        dir,
+      );
+      await service.printed(/HIDDEN/);
       expect(hits('shop').at(-1).headers.authorization).toBe('Bearer own-token-c3d4');
     } finally {
       await service.kill();

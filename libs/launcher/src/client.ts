@@ -15,8 +15,14 @@ export async function launchForClient(
   const hasServers = readEnvironment(env, { dir: project.dir }).servers !== undefined;
 
   // Registered executors share this process, so the secrets leave its environment for as long as they run.
-  const hidden = hiddenVariables(project).filter((name) => name in env);
-  for (const name of hidden) delete process.env[name];
+  const hidden = new Set<string>();
+  const hide = (names: string[]): void => {
+    for (const name of names.filter((one) => one in env)) {
+      hidden.add(name);
+      delete process.env[name];
+    }
+  };
+  hide(hiddenVariables(project));
   const restore = (): void => hidden.forEach((name) => (process.env[name] ??= env[name]));
   let stop = (): Promise<void> => Promise.resolve(restore());
   try {
@@ -25,6 +31,7 @@ export async function launchForClient(
       env,
       port,
       data,
+      hide,
       tiers: hasServers ? ['executor-host'] : TIERS,
       agents: { registered, registeredOnly: hasServers },
     });

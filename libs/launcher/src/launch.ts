@@ -22,6 +22,8 @@ export interface LaunchOptions {
   port?: number | string;
   data?: string;
   agents?: AgentChoice;
+  /** Told after each reload which variables executors may not see. */
+  hide?(names: string[]): void;
 }
 
 export interface Launched {
@@ -44,6 +46,7 @@ export async function launch({
   port,
   data,
   agents: choice = {},
+  hide,
 }: LaunchOptions): Promise<Launched> {
   const environment = readEnvironment(env, { dir: project.dir, data, port });
   const embedded = !environment.servers;
@@ -74,7 +77,9 @@ export async function launch({
     const platform = new Platform(project, environment, bus, hot, closing.signal, hasAddresses);
     for (const { info } of agents) platform.localAgents.add(info.name);
     platform.executors.push(...agents.map(({ info }) => info));
-    platform.onReload((reloaded) => runners.forEach((runner) => runner.hide?.(hiddenVariables(reloaded))));
+    platform.onReload((reloaded) => {
+      for (const holder of [...runners, { hide }]) holder.hide?.(hiddenVariables(reloaded));
+    });
     const ledger = db && new (await import('#ledger')).Ledger(db, bus, environment.signingKey, closing.signal);
     const follower = await followChanges(platform, ledger, names, (closer) => closers.push(closer));
     const health = new Health(platform, names, db);
