@@ -1,12 +1,13 @@
 import { IdMaker } from '#events';
 import { wakeAtOf, type Flow, type Snapshot } from '#flows';
 import {
-  archive,
   countRecords,
   DAY_MS,
+  HistoryPage,
   insertFlows,
   Ledger,
   listRecords,
+  PageWriter,
   recordEntries,
   type RecordFilter,
 } from '#ledger';
@@ -54,15 +55,20 @@ export async function seed(status: 'succeeded' | 'waiting', copies: number): Pro
     const event = { ...flow.event, eventId: id, bizKey: key, correlationId: key };
     return { flow: { ...flow, id, event, claim: key } satisfies Flow, payload };
   };
-  for (let from = 0; from < copies; from += SEED_BATCH) {
-    const batch = Array.from({ length: Math.min(SEED_BATCH, copies - from) }, (_, index) => copy(from + index));
-    if (status === 'succeeded') await ledger.withDays(() => archive(ledger.db, batch));
-    else
-      await insertFlows(
-        ledger.db,
-        batch.map((one) => ({ ...one, wakeAt: wakeAtOf(one.flow) })),
-      );
-  }
+  const pages = new PageWriter(ledger.db);
+  const store = (batch: Snapshot[]): Promise<void> =>
+    status === 'succeeded'
+      ? ledger.withDays(() => pages.write(HistoryPage.of(batch)))
+      : insertFlows(
+          ledger.db,
+          batch.map((one) => ({ ...one, wakeAt: wakeAtOf(one.flow) })),
+        );
+  let made = 0;
+  const work = async (): Promise<void> => {
+    while (made < copies) await store(Array.from({ length: Math.min(SEED_BATCH, copies - made) }, () => copy(made++)));
+  };
+  // One makes rows while the other's are stored.
+  await Promise.all([work(), work()]);
   // Rows that had come one by one would have been analysed by now.
   const days = await ledger.db.query<{ name: string }>(
     `SELECT inhrelid::regclass::text AS name FROM pg_inherits WHERE inhparent = 'history'::regclass`,
