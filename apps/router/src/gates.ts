@@ -2,7 +2,7 @@ import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/com
 import { gateOf, MARK, splitGate, type Flow, type Run, type Surroundings } from '#flows';
 import { Ledger, liveHosts, pausedGates, prefixesInUse } from '#ledger';
 import { GateWatch, HOT, PAUSED_TTL_MS, Platform } from '#platform';
-import { Loop, reportFailure } from '#support';
+import { Loop, reportFailure, untilTick } from '#support';
 
 const REFRESH_MS = 1000;
 
@@ -22,7 +22,7 @@ export class Gates implements Surroundings, OnModuleInit, OnModuleDestroy {
     const askedAt = performance.now();
     const marked = await prefixesInUse(this.ledger.db, Object.values(MARK));
     await Promise.all(this.listeners.map(async (listener) => listener(marked, askedAt)));
-    return REFRESH_MS;
+    return untilTick(REFRESH_MS);
   });
 
   constructor(

@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { expireConfirmations, Ledger, lockDueFlows, readAgenda, takeOverdueMessages, type Agenda } from '#ledger';
 import { Platform } from '#platform';
-import { Loop, reportFailure } from '#support';
+import { Loop, reportFailure, untilTick } from '#support';
 import { Transitions } from './parked/transitions.js';
 import { Replays } from './replays.js';
 
@@ -53,7 +53,7 @@ export class Timers implements OnModuleInit, OnModuleDestroy {
   private async runDue(): Promise<number> {
     // What is due would only pile up in memory as messages that cannot be sent.
     if (!this.platform.bus.available) return POLL_MS;
-    let restMs = POLL_MS;
+    let restMs = untilTick(POLL_MS);
     for (const [name, dueInMs] of Object.entries(await readAgenda(this.ledger.db)) as [keyof Agenda, number | null][]) {
       if (dueInMs === null) continue;
       try {

@@ -15,7 +15,7 @@ import {
   type Ledger,
 } from '#ledger';
 import { HOT, type Platform } from '#platform';
-import { log, Loop, poll, reportFailure, within } from '#support';
+import { log, Loop, poll, reportFailure, untilTick, within } from '#support';
 import { fileTurn } from './file-turn.js';
 
 const COPY_TTL_MS = 7 * 86_400_000;
@@ -46,7 +46,7 @@ export class RouteFollower {
     this.loop = new Loop('follow the routes', async () => {
       await this.follow();
       // A lone process cannot miss its own signals.
-      return platform.environment.servers ? 1000 : REPLICA_LIVE_MS / 2;
+      return untilTick(platform.environment.servers ? 1000 : REPLICA_LIVE_MS / 2);
     });
     platform.inbox.onChange('routes', () => this.loop.wake());
     platform.onReload(() => {

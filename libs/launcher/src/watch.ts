@@ -1,6 +1,6 @@
 import { ConfigError, currentStamp, reloadProject, type Problem, type Project } from '#config';
 import type { Platform } from '#platform';
-import { log, Loop } from '#support';
+import { log, Loop, untilTick } from '#support';
 
 const LOOK_EVERY_MS = 500;
 /** A file that is still being written may be valid and yet lack its end. */
@@ -38,7 +38,7 @@ export function watchProject(
     const [before, stamp] = [seen, currentStamp(platform.project)];
     seen = stamp;
     if (stamp !== before) return SETTLE_MS;
-    if (stamp === handled && performance.now() < recheckAt) return LOOK_EVERY_MS;
+    if (stamp === handled && performance.now() < recheckAt) return untilTick(LOOK_EVERY_MS);
     try {
       await reload(stamp);
     } catch (error) {

@@ -25,6 +25,14 @@ export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   });
 }
 
+/** A timer may fire a little early, and must not then be set for the same tick again. */
+const EARLY_MS = 10;
+
+/** Until the clock next reaches a multiple of `everyMs`. Loops that poll on it share one waking of an idle process. */
+export function untilTick(everyMs: number, nowMs = Date.now()): number {
+  return everyMs + EARLY_MS - ((nowMs + EARLY_MS) % everyMs);
+}
+
 /** The promise's value, or undefined once `ms` have passed. The work itself goes on. */
 export async function within<T>(ms: number, promise: Promise<T>): Promise<T | undefined> {
   let timer: NodeJS.Timeout | undefined;

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { log, sleep } from '#support';
+import { log, sleep, untilTick } from '#support';
 import type { BusOptions, Topic } from '../port.js';
 import { backoffMs } from '../soon.js';
 import { warnRarely } from '../warn.js';
@@ -93,7 +93,7 @@ export class Cluster extends EventEmitter<{ refreshed: [] }> {
       this.emit('refreshed');
       failures = complete ? 0 : failures + 1;
       await sleep(REFRESH_GAP_MS);
-      await sleep(complete ? REFRESH_EVERY_MS : backoffMs(failures), this.stale.signal);
+      await sleep(complete ? untilTick(REFRESH_EVERY_MS) : backoffMs(failures), this.stale.signal);
     }
   }
 

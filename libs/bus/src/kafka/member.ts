@@ -1,5 +1,5 @@
 import kafkajs from 'kafkajs';
-import { sleep, within } from '#support';
+import { sleep, untilTick, within } from '#support';
 import { backoffMs } from '../soon.js';
 import { FAILURES_TO_WARN, warnRarely } from '../warn.js';
 import { assign, type Applicant } from './assign.js';
@@ -106,7 +106,7 @@ export class Member {
       try {
         await (this.joined ? this.heartbeat() : this.join());
         [failures, this.failingSince] = [0, undefined];
-        if (this.joined) await sleep(HEARTBEAT_EVERY_MS, signal);
+        if (this.joined) await sleep(untilTick(HEARTBEAT_EVERY_MS), signal);
       } catch (error) {
         const { type } = error as { type: string };
         this.failingSince ??= Date.now();
