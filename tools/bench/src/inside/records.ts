@@ -16,7 +16,9 @@ import { keyOf } from '../load/events.js';
 
 const SEED_BATCH = 2000;
 const SEED_DAYS = 25;
-const SAMPLES = 200;
+const SAMPLES = 1000;
+/** More than a page of the events that come before a sample. */
+const SAMPLE_PAGE = 110;
 
 // An embedded ledger can be read only by the process that holds it, so the one that this process makes is noted.
 let ledger: Ledger;
@@ -43,17 +45,25 @@ export interface Sample {
   key: string;
 }
 
-/** Copies of the newest such record, each with its own id and keys: all are dated before this process began. */
-export async function seed(status: 'succeeded' | 'waiting', copies: number): Promise<Sample[]> {
+/** It fills every column that is searched and every index, in a fifth of the disk, but cannot be shown. */
+const hollowed = (flow: Flow): Snapshot => ({ flow: Object.assign(flow, { toJSON: () => null }), payload: '{}' });
+
+/**
+ * Copies of the newest such record, each with its own id and keys: all are dated before this process began. With
+ * `hollow`, only the samples and the page before each are whole.
+ */
+export async function seed(status: 'succeeded' | 'waiting', copies: number, hollow = false): Promise<Sample[]> {
   const { snapshots } = await listRecords(ledger.db, { statuses: [status] }, { limit: 1, order: 'DESC' });
   const { flow, payload } = snapshots[0]!;
   const [ids, endMs, samples] = [new IdMaker(), performance.timeOrigin, [] as Sample[]];
   const spanMs = status === 'succeeded' ? SEED_DAYS * DAY_MS : 0;
+  const every = Math.ceil(copies / SAMPLES);
   const copy = (n: number): Snapshot => {
     const [id, key] = [ids.next(Math.floor(endMs - spanMs * (1 - n / copies))), `old-${keyOf(seeded++)}`];
-    if (n % Math.ceil(copies / SAMPLES) === 0) samples.push({ id, key });
+    if (n % every === 0) samples.push({ id, key });
     const event = { ...flow.event, eventId: id, bizKey: key, correlationId: key };
-    return { flow: { ...flow, id, event, claim: key } satisfies Flow, payload };
+    const own = { ...flow, id, event, claim: key } satisfies Flow;
+    return hollow && (n + SAMPLE_PAGE) % every > SAMPLE_PAGE ? hollowed(own) : { flow: own, payload };
   };
   const pages = new PageWriter(ledger.db);
   const store = (batch: Snapshot[]): Promise<void> =>

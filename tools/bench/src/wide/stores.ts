@@ -38,7 +38,8 @@ const QUERIES: Record<string, [path: (sample: Sample) => string, finds: boolean]
 };
 
 async function query({ reach, meter, size, added, items, flood }: Stage): Promise<Record<string, Run>> {
-  const samples = await reach.ask('seed', ['succeeded', added]);
+  // Whole, the second size would take 200 GB.
+  const samples = await reach.ask('seed', ['succeeded', added, added < size]);
   const runs: Record<string, Run> = {};
   for (const [name, [pathOf, finds]] of Object.entries(QUERIES)) {
     // A query that times out should not cost the others their seeding.
@@ -56,7 +57,7 @@ async function query({ reach, meter, size, added, items, flood }: Stage): Promis
 }
 
 export const STORES: Record<string, Case> = {
-  archive: { unit: 'archived', sizes: tenfold(1_000_000), items: 1000, measure: query },
+  archive: { unit: 'archived', sizes: tenfold(10_000_000), items: 1000, measure: query },
   // The events that are timed are delayed too, so that each is parked and woken among the others.
   parked: {
     unit: 'parked',
