@@ -1,4 +1,5 @@
 import { Redis } from 'ioredis';
+import pg from 'pg';
 import { startInfra, type Infra } from '#dev/infra';
 import { until } from '#dev/rig';
 import { Fixture } from './fixture.js';
@@ -49,6 +50,31 @@ describe('when a server is away', () => {
     await restored();
     redis.disconnect();
     expect((await f.api.run({ eventType: 'plain', bizKey: 'flushed' })).duplicateOf).toBe(original.eventId);
+  });
+
+  it('Redis, flushed again while they come back: none stays missing', async () => {
+    const redis = new Redis(infra.env.REACH_REDIS_URL!);
+    const ledger = new pg.Client(infra.env.REACH_DATABASE_URL);
+    await ledger.connect();
+    const event = { eventType: 'plain', bizKey: 'flushed twice' };
+    const parked = await f.api.send({ ...event, deliverAt: Date.now() + 3_600_000 });
+    const schema = ledger.escapeIdentifier(f.install.env.REACH_NAMESPACE!);
+    const any = async (query: string, ...values: unknown[]) => (await ledger.query(query, values)).rowCount! > 0;
+    await until('it to be parked', () => any(`SELECT FROM ${schema}.flows WHERE id = $1`, parked));
+
+    // Parked events' claims come first, so the lock stops the restoration just after this one's.
+    await ledger.query(`BEGIN; LOCK ${schema}.history`);
+    await redis.flushall();
+    await until('the restoration to reach history', async () => {
+      await ledger.query('SELECT pg_stat_clear_snapshot()');
+      return any(`SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%claim_until AS%'`);
+    });
+    await redis.flushall();
+    await ledger.end();
+    await until('both marks', async () => (await redis.keys('*claims-[bw]*')).length === 2);
+    redis.disconnect();
+    expect((await f.api.run(event)).duplicateOf).toBe(parked);
+    await f.api.post(`/v1/events/${parked}/cancel`, {});
   });
 
   it('PostgreSQL: plain events finish, the rest wait, and all are archived afterwards', async () => {

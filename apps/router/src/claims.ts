@@ -23,6 +23,8 @@ interface Bid {
 }
 
 const WARM = { key: 'claims-warm', value: '1', ttlMs: 365 * DAY_MS };
+/** Set before restoring, so that a flush meanwhile shows too. */
+const BEGUN = { ...WARM, key: 'claims-begun' };
 const PAGE = 5000;
 /** Routing waits this long for the newest claims; the older ones follow while it goes on. */
 const WARM_WAIT_MS = 2000;
@@ -68,11 +70,11 @@ export class Claims implements OnModuleInit {
     });
   }
 
-  /** An embedded restart and a flushed Redis look the same: the mark is gone, so the claims are too. */
+  /** An embedded restart and a flushed Redis look the same: a mark is gone, so claims are too. */
   @Interval(1000)
   async keepWarm(): Promise<void> {
     const { hot } = this.platform;
-    if (this.warming || !this.ledger.db.available || (await hot.get([WARM.key]))[0]) return;
+    if (this.warming || !this.ledger.db.available || (await hot.get([BEGUN.key, WARM.key])).every(Boolean)) return;
     this.warming = true;
     const warmed = this.warm().finally(() => (this.warming = false));
     this.platform.inBackground('restore claims', warmed);
@@ -106,6 +108,7 @@ export class Claims implements OnModuleInit {
 
   private async warm(): Promise<void> {
     const { hot, settings, closing } = this.platform;
+    await Promise.all([hot.delete([WARM.key]), hot.set([BEGUN])]);
     for (const table of ['flows', 'history'] as const) {
       let beforeId = '~';
       for (let read = 0; read < settings.maxClaims && !closing.aborted; read += PAGE) {
