@@ -38,6 +38,16 @@ it('migrates once for concurrent starters, in a schema of their own', async () =
   expect(warn).not.toHaveBeenCalled();
 });
 
+it("copies where the URL sets pg's own query_timeout", async () => {
+  const url = new URL(URL_OF_SHARED);
+  url.searchParams.set('query_timeout', '10000');
+  const db = await ready(undefined, url.href);
+  const copy = () => db.copy('COPY notes (id) FROM STDIN', [Buffer.from('1\n')]);
+  await copy();
+  await expect(copy()).rejects.toMatchObject({ code: '23505' });
+  expect(await db.query('SELECT id FROM notes')).toEqual([{ id: 1 }]);
+});
+
 it('gives namespaces that sanitise alike different schemas', () => {
   const schemas = ['a_b', 'a.b', 'a"b', 'pg_x', '', 'x'.repeat(64), 'x'.repeat(65)].map(schemaOf);
   expect(new Set(schemas).size).toBe(7);
