@@ -1,4 +1,4 @@
-import { sleep } from '#support';
+import { sleep, untilTick } from '#support';
 import type { StoredRecord } from '../record.js';
 import { backoffMs, soon } from '../soon.js';
 import { FAILURES_TO_WARN, warnRarely } from '../warn.js';
@@ -127,7 +127,7 @@ export class Fetcher {
   private async fetch(broker: Broker, cursors: Cursor[], active: Map<string, number>): Promise<Failures> {
     const { responses } = await broker.fetch({
       isolationLevel: READ_UNCOMMITTED,
-      maxWaitTime: POLL_BEAT_MS - (Date.now() % POLL_BEAT_MS),
+      maxWaitTime: untilTick(POLL_BEAT_MS),
       maxBytes: FETCH_BYTES,
       topics: byTopic(cursors, ({ partition, next }) => ({
         partition,
