@@ -39,42 +39,49 @@ describe('when a server is away', () => {
     expect([f.hits('redis', '/write').length, f.hits('without redis', '/write').length]).toEqual([1, 1]);
   }, 120_000);
 
-  it('Redis, flushed: claims come back from the archive', async () => {
-    const redis = new Redis(infra.env.REACH_REDIS_URL!);
+  describe('Redis, flushed', () => {
+    let redis, ledger;
     const restored = () =>
       until('the claims to be restored', async () => (await redis.keys('*claims-warm*')).length > 0);
-    // Redis has just been restarted, and the mark of that restoration must not be taken for the next one's.
-    await restored();
-    const original = await f.api.run({ eventType: 'plain', bizKey: 'flushed' });
-    await redis.flushall();
-    await restored();
-    redis.disconnect();
-    expect((await f.api.run({ eventType: 'plain', bizKey: 'flushed' })).duplicateOf).toBe(original.eventId);
-  });
+    const any = async (query, ...values) => (await ledger.query(query, values)).rowCount > 0;
 
-  it('Redis, flushed again while they come back: none stays missing', async () => {
-    const redis = new Redis(infra.env.REACH_REDIS_URL!);
-    const ledger = new pg.Client(infra.env.REACH_DATABASE_URL);
-    await ledger.connect();
-    const event = { eventType: 'plain', bizKey: 'flushed twice' };
-    const parked = await f.api.send({ ...event, deliverAt: Date.now() + 3_600_000 });
-    const schema = ledger.escapeIdentifier(f.install.env.REACH_NAMESPACE!);
-    const any = async (query: string, ...values: unknown[]) => (await ledger.query(query, values)).rowCount! > 0;
-    await until('it to be parked', () => any(`SELECT FROM ${schema}.flows WHERE id = $1`, parked));
-
-    // Parked events' claims come first, so the lock stops the restoration just after this one's.
-    await ledger.query(`BEGIN; LOCK ${schema}.history`);
-    await redis.flushall();
-    await until('the restoration to reach history', async () => {
-      await ledger.query('SELECT pg_stat_clear_snapshot()');
-      return any(`SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%claim_until AS%'`);
+    beforeEach(async () => {
+      redis = new Redis(infra.env.REACH_REDIS_URL!);
+      ledger = new pg.Client(infra.env.REACH_DATABASE_URL);
+      await ledger.connect();
+      await ledger.query(`SET search_path = ${f.install.namespace}`);
+      // The mark of an earlier restoration must not be taken for the next one's.
+      await restored();
     });
-    await redis.flushall();
-    await ledger.end();
-    await until('both marks', async () => (await redis.keys('*claims-[bw]*')).length === 2);
-    redis.disconnect();
-    expect((await f.api.run(event)).duplicateOf).toBe(parked);
-    await f.api.post(`/v1/events/${parked}/cancel`, {});
+    afterEach(async () => {
+      redis.disconnect();
+      await ledger.end();
+    });
+
+    it('gets its claims back from the archive', async () => {
+      const original = await f.api.run({ eventType: 'plain', bizKey: 'flushed' });
+      await redis.flushall();
+      await restored();
+      expect((await f.api.run({ eventType: 'plain', bizKey: 'flushed' })).duplicateOf).toBe(original.eventId);
+    });
+
+    it('misses none if it is flushed again meanwhile', async () => {
+      const event = { eventType: 'plain', bizKey: 'flushed twice' };
+      const parked = await f.api.send({ ...event, deliverAt: Date.now() + 3_600_000 });
+      await until('it to be parked', () => any('SELECT FROM flows WHERE id = $1', parked));
+      // Parked events' claims come first, so the lock stops the restoration just after this one's.
+      await ledger.query('BEGIN; LOCK history');
+      await redis.flushall();
+      await until('the restoration to reach history', async () => {
+        await ledger.query('SELECT pg_stat_clear_snapshot()');
+        return any(`SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%claim_until AS%'`);
+      });
+      await redis.flushall();
+      await ledger.query('COMMIT');
+      await restored();
+      expect((await f.api.run(event)).duplicateOf).toBe(parked);
+      await f.api.post(`/v1/events/${parked}/cancel`, {});
+    });
   });
 
   it('PostgreSQL: plain events finish, the rest wait, and all are archived afterwards', async () => {

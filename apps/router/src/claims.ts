@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
 import type { Delivery } from '#bus';
@@ -22,9 +23,10 @@ interface Bid {
   holder?: Claimant;
 }
 
-const WARM = { key: 'claims-warm', value: '1', ttlMs: 365 * DAY_MS };
-/** Set before restoring, so that a flush meanwhile shows too. */
-const BEGUN = { ...WARM, key: 'claims-begun' };
+/** Names the store's contents: one that was flushed, or stands in for Redis, gets another name. */
+const BEGUN = { key: 'claims-begun', ttlMs: 365 * DAY_MS };
+/** Has the same value once every claim has been restored to those contents. */
+const WARM = { ...BEGUN, key: 'claims-warm' };
 const PAGE = 5000;
 /** Routing waits this long for the newest claims; the older ones follow while it goes on. */
 const WARM_WAIT_MS = 2000;
@@ -70,11 +72,13 @@ export class Claims implements OnModuleInit {
     });
   }
 
-  /** An embedded restart and a flushed Redis look the same: a mark is gone, so claims are too. */
+  /** An embedded restart and a flushed Redis look the same: the marks are gone, so the claims are too. */
   @Interval(1000)
   async keepWarm(): Promise<void> {
     const { hot } = this.platform;
-    if (this.warming || !this.ledger.db.available || (await hot.get([BEGUN.key, WARM.key])).every(Boolean)) return;
+    if (this.warming || !this.ledger.db.available) return;
+    const [begun, warm] = await hot.get([BEGUN.key, WARM.key]);
+    if (warm && warm === begun) return;
     this.warming = true;
     const warmed = this.warm().finally(() => (this.warming = false));
     this.platform.inBackground('restore claims', warmed);
@@ -108,18 +112,20 @@ export class Claims implements OnModuleInit {
 
   private async warm(): Promise<void> {
     const { hot, settings, closing } = this.platform;
-    await Promise.all([hot.delete([WARM.key]), hot.set([BEGUN])]);
+    const name = randomUUID();
+    const [, [begun = name]] = await Promise.all([hot.setIfAbsent({ ...BEGUN, value: name }), hot.get([BEGUN.key])]);
     for (const table of ['flows', 'history'] as const) {
       let beforeId = '~';
-      for (let read = 0; read < settings.maxClaims && !closing.aborted; read += PAGE) {
+      for (let read = 0; read < settings.maxClaims; read += PAGE) {
         const page = await storedClaims(this.ledger.db, table, beforeId, PAGE);
         const lasting = page.filter(({ untilMs }) => table === 'flows' || untilMs > Date.now());
-        await hot.claim(lasting.map(restored));
+        const [, [still]] = await Promise.all([hot.claim(lasting.map(restored)), hot.get([BEGUN.key])]);
+        if (still !== begun || closing.aborted) return;
         if (page.length < PAGE || lasting.length === 0) break;
         beforeId = page.at(-1)!.id;
       }
     }
-    await hot.set([WARM]);
+    await hot.set([{ ...WARM, value: begun }]);
   }
 }
 
