@@ -53,7 +53,7 @@ export class Timers implements OnModuleInit, OnModuleDestroy {
   private async runDue(): Promise<number> {
     // What is due would only pile up in memory as messages that cannot be sent.
     if (!this.platform.bus.available) return POLL_MS;
-    let restMs = untilTick(POLL_MS);
+    let restMs = Infinity;
     for (const [name, dueInMs] of Object.entries(await readAgenda(this.ledger.db)) as [keyof Agenda, number | null][]) {
       if (dueInMs === null) continue;
       try {
@@ -63,6 +63,6 @@ export class Timers implements OnModuleInit, OnModuleDestroy {
         reportFailure(`run due ${name}`, error);
       }
     }
-    return restMs;
+    return Math.min(restMs, untilTick(POLL_MS));
   }
 }
