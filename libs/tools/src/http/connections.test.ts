@@ -74,7 +74,7 @@ it('sends nothing to a server whose trusted certificate has another name, and ke
     const request = { origin: 'https://127.0.0.1:${server.address().port}', path: '/', method: 'GET', headers: {} };
     const { code } = await exchange(connections, request, new Call({ timeoutMs: 30000 }), 100).catch((error) => error);
     await new Promise(setImmediate);
-    console.log(code, connections.size);
+    console.log(code + ' ' + connections.size);
     process.exit();`;
   const env = { ...process.env, NODE_EXTRA_CA_CERTS: cert };
   const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', program], { env });
