@@ -96,7 +96,7 @@ export function trial(name: SystemName, workload: Workload, plan: Plan): Promise
       cpuUsPerEvent: total(run.cpuUsPerItem),
       p50Ms: paced ? percentile(paced.latenciesUs, 50) / 1000 : null,
       p99Ms: paced ? percentile(paced.latenciesUs, 99) / 1000 : null,
-      pssMb: total(run.pssMb),
+      pssMb: Math.max(...runs.map(({ pssMb }) => total(pssMb))),
       runsPerSec: runs.map(({ perSec }) => perSec),
       cpuUsByProcess: run.cpuUsPerItem,
       pssMbByProcess: mapValues(run.pssMb, (_mb, process) => Math.max(...runs.map(({ pssMb }) => pssMb[process]!))),

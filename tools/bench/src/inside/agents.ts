@@ -4,7 +4,7 @@ import { tally } from './tally.js';
 
 /** What an agent does before it succeeds. With nothing set, it is the no-op. */
 export interface Behaviour {
-  /** Calls a tool, with `args` or else the event's key and number. */
+  /** Calls a tool, with `args`, the payload's own `args`, or else the event's key and number. */
   calls?: boolean;
   toolId?: string;
   args?: object;
@@ -27,7 +27,7 @@ export function agents(names: string[], behaviour: Behaviour): AgentExecutor[] {
     if (waitsMs) await new Promise((resolve) => setTimeout(resolve, waitsMs));
     const calledUs = calls ? nowUs() : undefined;
     if (calls) {
-      const { success, error } = await ctx.callTool(toolId, args ?? { key: event.bizKey, n });
+      const { success, error } = await ctx.callTool(toolId, args ?? event.payload.args ?? { key: event.bizKey, n });
       if (!success) return { success, error };
     }
     tally(event, calledUs);

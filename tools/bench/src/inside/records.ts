@@ -60,10 +60,11 @@ export async function seed(status: 'succeeded' | 'waiting', copies: number, holl
   const every = Math.ceil(copies / SAMPLES);
   const copy = (n: number): Snapshot => {
     const [id, key] = [ids.next(Math.floor(endMs - spanMs * (1 - n / copies))), `old-${keyOf(seeded++)}`];
-    if (n % every === 0) samples.push({ id, key });
+    const untilSample = (copies - 1 - n) % every;
+    if (untilSample === 0) samples.push({ id, key });
     const event = { ...flow.event, eventId: id, bizKey: key, correlationId: key };
     const own = { ...flow, id, event, claim: key } satisfies Flow;
-    return hollow && (n + SAMPLE_PAGE) % every > SAMPLE_PAGE ? hollowed(own) : { flow: own, payload };
+    return hollow && untilSample > SAMPLE_PAGE ? hollowed(own) : { flow: own, payload };
   };
   const pages = new PageWriter(ledger.db);
   const store = (batch: Snapshot[]): Promise<void> =>

@@ -31,6 +31,8 @@ const QUERIES: Record<string, [path: (sample: Sample) => string, finds: boolean]
   bizKey: [({ key }) => `?bizKey=${key}`, true],
   correlationId: [({ key }) => `?correlationId=${key}`, true],
   page: [({ id }) => `?cursor=${id}z`, true],
+  newest: [() => '', true],
+  'common agent': [({ id }) => `?agent=agent&cursor=${id}z`, true],
   'rare status': [() => '?status=dropped', false],
   'rare agent': [() => '?agent=rare', false],
   'rare eventType': [() => '?eventType=RARE', false],

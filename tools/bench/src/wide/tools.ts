@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 import { HTTP_WRITE, type Setup } from '../systems/reach.js';
 import { tenfold, type Case } from './case.js';
 import { shopWith } from './shop.js';
+import { WEB } from './sites.js';
 
 const PROTO = `syntax = "proto3";
 service Orders { rpc Place(Order) returns (Order); }
@@ -34,6 +35,7 @@ export const TOOLS: Record<string, Case> = {
     unit: 'runs at once',
     load: (size) => ({ ...eachCalls(size), ahead: size }),
   },
+  web: WEB,
   shell: { ...calling(500, { tool: { type: 'shell', command: ['true'] } }), load: undefined },
   sql: {
     ...calling(5000, {
