@@ -7,6 +7,6 @@ import { setFlagsFromString } from 'node:v8';
  */
 export function tuneHeap(isOneTier: boolean): void {
   // A tier of its own is sized to a memory limit. Several share one thread, which has no time to spare for collecting.
-  const growth = `--heap-growing-percent=${isOneTier ? 50 : 130}`;
+  const growth = `--heap-growing-percent=${isOneTier ? 40 : 130}`;
   for (const flag of ['--no-allocation-site-pretenuring', '--no-parallel-scavenge', growth]) setFlagsFromString(flag);
 }
