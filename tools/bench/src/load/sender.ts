@@ -15,7 +15,7 @@ export interface Load {
   /** How often handlers must have succeeded, and the service been called, after so many events. */
   handled?(events: number): number;
   calls?(events: number): number;
-  /** Unhandled events that are always allowed; default 1,000. Above it, a second's worth. */
+  /** Unhandled events that are always allowed; default 1,000, or the last flood's pace. Above it, a second's worth. */
   ahead?: number;
 }
 
@@ -41,7 +41,7 @@ export class Sender {
     let last = this.sent + events;
     const recent = [sink.handled];
     const sampler = setInterval(() => recent.push(sink.handled) > 10 && recent.shift(), 100);
-    const least = Math.max(this.load.ahead ?? 1000, this.lastSecond);
+    const least = this.load.ahead ?? Math.max(1000, this.lastSecond);
     const isAhead = (): boolean => this.due - sink.handled >= Math.max(least, sink.handled - recent[0]!);
     let nextReport: Promise<unknown> | undefined;
     const report = (): Promise<unknown> =>
