@@ -1,6 +1,6 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { gateOf, MARK, splitGate, type Flow, type Run, type Surroundings } from '#flows';
-import { Ledger, liveHosts, pausedGates, prefixesInUse } from '#ledger';
+import { Ledger, readGates } from '#ledger';
 import { GateWatch, HOT, PAUSED_TTL_MS, Platform } from '#platform';
 import { Loop, reportFailure, untilTick } from '#support';
 
@@ -18,9 +18,8 @@ export class Gates implements Surroundings, OnModuleInit, OnModuleDestroy {
   private readonly tools: GateWatch;
   private readonly listeners: Listener[] = [];
   private readonly loop = new Loop('read hosts and pauses', async () => {
-    await this.refresh();
     const askedAt = performance.now();
-    const marked = await prefixesInUse(this.ledger.db, Object.values(MARK));
+    const marked = await this.refresh();
     await Promise.all(this.listeners.map(async (listener) => listener(marked, askedAt)));
     return untilTick(REFRESH_MS);
   });
@@ -77,15 +76,17 @@ export class Gates implements Surroundings, OnModuleInit, OnModuleDestroy {
     return !this.agents.has(agent) && !this.platform.localAgents.has(agent) && !!this.hosts && this.ledger.db.available;
   }
 
-  private async refresh(): Promise<void> {
-    const { db } = this.ledger;
-    const hosts = await liveHosts(db, this.platform.settings.leaseMs);
+  /** Returns the prefixes that are marked. */
+  private async refresh(): Promise<Set<string>> {
+    const { leaseMs } = this.platform.settings;
+    const { hosts, paused, marked } = await readGates(this.ledger.db, leaseMs, Object.values(MARK));
     this.hosts = new Set(hosts.map(({ host }) => host));
     this.agents = new Set(hosts.flatMap(({ agents }) => agents));
     const wasPaused = this.paused.size > 0;
-    this.paused = await pausedGates(db);
+    this.paused = paused;
     if (wasPaused || this.paused.size > 0) {
       await this.platform.hot.set([{ key: HOT.paused, value: JSON.stringify([...this.paused]), ttlMs: PAUSED_TTL_MS }]);
     }
+    return marked;
   }
 }

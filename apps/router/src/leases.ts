@@ -4,7 +4,7 @@ import type { Delivery } from '#bus';
 import { BEATS_PER_LEASE, MARK, toAll, toBeats, toLedger, type Beat } from '#flows';
 import { Ledger, liveHosts, markedFlows, markedNames, recordBeats, recordPresences } from '#ledger';
 import { Platform } from '#platform';
-import { log, Loop, reportFailure } from '#support';
+import { log, Loop, reportFailure, untilTick } from '#support';
 import { Gates } from './gates.js';
 
 const RECOVER_AGAIN_MS = 10_000;
@@ -17,7 +17,7 @@ export class Leases implements OnModuleInit, OnModuleDestroy {
   /** The router's own beat keeps the beat clock moving when no host is left. */
   private readonly loop = new Loop('send a heartbeat', async () => {
     if (this.platform.bus.available) this.platform.hint(toBeats({ host: 'router', agents: [] }));
-    return this.beatMs;
+    return untilTick(this.beatMs);
   });
 
   constructor(

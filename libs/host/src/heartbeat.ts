@@ -1,5 +1,5 @@
 import { BEATS_PER_LEASE, toBeats } from '#flows';
-import { Loop } from '#support';
+import { Loop, untilTick } from '#support';
 import type { Bidder } from './bidder.js';
 import type { Execution } from './execution.js';
 import type { Host } from './host.js';
@@ -16,6 +16,6 @@ export function heartbeatOf(host: Host, bidder: Bidder, executions: () => Iterab
       (agent) => [...executions()].filter((one) => one.agent === agent && !one.run.offer).length,
     );
     host.platform.hint(toBeats({ host: host.address, agents, team }));
-    return settings.leaseMs / BEATS_PER_LEASE;
+    return untilTick(settings.leaseMs / BEATS_PER_LEASE);
   });
 }

@@ -32,13 +32,18 @@ export async function meetHosts(sql: Sql, hosts: readonly string[]): Promise<voi
   );
 }
 
+export interface HostRow {
+  id: string;
+  agents: string;
+}
+
+/** `$1` is the lease. */
+export const LIVE_HOSTS = 'hosts WHERE seen_at > (SELECT ms - $1 FROM beat_clock)';
+
+export const beatOf = ({ id, agents }: HostRow): Beat => ({ host: id, agents: JSON.parse(agents) as string[] });
+
 export async function liveHosts(sql: Sql, leaseMs: number): Promise<Beat[]> {
-  const rows = await sql.query<{ host: string; agents: string }>(
-    `SELECT id AS host, agents FROM hosts WHERE seen_at > (SELECT ms - $1 FROM beat_clock)`,
-    [leaseMs],
-    'keep-plan',
-  );
-  return rows.map(({ host, agents }) => ({ host, agents: JSON.parse(agents) as string[] }));
+  return (await sql.query<HostRow>(`SELECT id, agents FROM ${LIVE_HOSTS}`, [leaseMs], 'keep-plan')).map(beatOf);
 }
 
 export async function forgetHosts(sql: Sql, silentForMs: number): Promise<void> {
