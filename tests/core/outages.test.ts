@@ -39,7 +39,7 @@ describe('when a server is away', () => {
     expect([f.hits('redis', '/write').length, f.hits('without redis', '/write').length]).toEqual([1, 1]);
   }, 120_000);
 
-  describe('Redis, flushed', () => {
+  describe('Redis, short of claims', () => {
     let redis, ledger;
     const restored = () =>
       until('the claims to be restored', async () => (await redis.keys('*claims-warm*')).length > 0);
@@ -58,12 +58,31 @@ describe('when a server is away', () => {
       await ledger.end();
     });
 
-    it('gets its claims back from the archive', async () => {
+    it('gets them back from the archive after a flush', async () => {
       const original = await f.api.run({ eventType: 'plain', bizKey: 'flushed' });
       await redis.flushall();
       await restored();
       expect((await f.api.run({ eventType: 'plain', bizKey: 'flushed' })).duplicateOf).toBe(original.eventId);
     });
+
+    it('gets those that were granted during a short absence', async () => {
+      const event = { eventType: 'plain', bizKey: 'short absence' };
+      const [mark] = await redis.keys('*claims-warm*');
+      // Only a new restoration gives the mark an expiry again.
+      await redis.persist(mark);
+      // The lock keeps the stand-in's restoration from ending, as a large archive would.
+      await ledger.query('BEGIN; LOCK flows');
+      redis.disconnect();
+      await infra.redis.kill('SIGTERM');
+      const original = await f.api.send(event);
+      await until('it to be archived', () => any('SELECT FROM history WHERE id = $1', original));
+      await infra.redis.start();
+      await check('hotState', true);
+      await ledger.query('COMMIT');
+      redis = new Redis(infra.env.REACH_REDIS_URL!);
+      await until('the claims to be restored', async () => (await redis.pttl(mark)) > 0);
+      expect((await f.api.run(event)).duplicateOf).toBe(original);
+    }, 120_000);
 
     it('misses none if it is flushed again meanwhile', async () => {
       const event = { eventType: 'plain', bizKey: 'flushed twice' };

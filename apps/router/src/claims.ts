@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
+import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import type { Delivery } from '#bus';
 import { timeOfId } from '#events';
 import { windowEndOf, type Flow } from '#flows';
@@ -8,7 +7,7 @@ import { decodeClaimant, encodeClaimant, judgeClaim, type Claimant } from '#idem
 import { DAY_MS, Ledger, progressOf, storedClaims, type StoredClaim } from '#ledger';
 import { Platform, readLive } from '#platform';
 import type { Claim } from '#state';
-import { within } from '#support';
+import { Loop, untilTick, within } from '#support';
 
 /** Why an event does not go on, and the id of the one that does. */
 export interface Loss {
@@ -27,6 +26,7 @@ interface Bid {
 const BEGUN = { key: 'claims-begun', ttlMs: 365 * DAY_MS };
 /** Has the same value once every claim has been restored to those contents. */
 const WARM = { ...BEGUN, key: 'claims-warm' };
+const LOOK_EVERY_MS = 1000;
 const PAGE = 5000;
 /** Routing waits this long for the newest claims; the older ones follow while it goes on. */
 const WARM_WAIT_MS = 2000;
@@ -36,9 +36,12 @@ const LEDGER_WAIT_MS = 2000;
 
 /** The fast layer of idempotency: a cache of who holds each business key. The journal is the exact one. */
 @Injectable()
-export class Claims implements OnModuleInit {
+export class Claims implements OnModuleInit, OnModuleDestroy {
   private warmEnough: Promise<unknown> = Promise.resolve();
   private warming = false;
+  /** Memory has granted claims in the place of Redis, which may return with its marks but without those. */
+  private stoodIn = false;
+  private readonly loop = new Loop('look for lost claims', () => this.keepWarm().then(() => untilTick(LOOK_EVERY_MS)));
 
   constructor(
     private readonly platform: Platform,
@@ -47,6 +50,11 @@ export class Claims implements OnModuleInit {
 
   async onModuleInit(): Promise<void> {
     await this.keepWarm();
+    this.loop.start();
+  }
+
+  onModuleDestroy(): Promise<void> {
+    return this.loop.stop();
   }
 
   async take(arrivals: readonly { flow: Flow; delivery: Delivery }[]): Promise<(Loss | undefined)[]> {
@@ -73,10 +81,13 @@ export class Claims implements OnModuleInit {
   }
 
   /** An embedded restart and a flushed Redis look the same: the marks are gone, so the claims are too. */
-  @Interval(1000)
-  async keepWarm(): Promise<void> {
+  private async keepWarm(): Promise<void> {
     const { hot } = this.platform;
     if (this.warming || !this.ledger.db.available) return;
+    if (this.stoodIn && hot.available) {
+      this.stoodIn = false;
+      await hot.delete([WARM.key]);
+    }
     const [begun, warm] = await hot.get([BEGUN.key, WARM.key]);
     if (warm && warm === begun) return;
     this.warming = true;
@@ -92,7 +103,9 @@ export class Claims implements OnModuleInit {
       atMs: atMs - earlierByMs,
       untilMs,
     }));
-    const holders = await this.platform.hot.claim(claims);
+    const { hot } = this.platform;
+    const holders = await hot.claim(claims);
+    this.stoodIn ||= !hot.available;
     bids.forEach(
       (bid, index) => (bid.holder = holders[index] === undefined ? undefined : decodeClaimant(holders[index])),
     );
